@@ -1,0 +1,52 @@
+"""The compile policy, as four decorators.
+
+Compiled code here never allocates, so callers pass in outputs and scratch space. That removes
+all reference counting, and lets a cached kernel load without starting Numba's runtime.
+`fastmath` is always off: a distance must have the same bits wherever it is computed.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import overload, register_jitable
+
+from nearkin.kernels.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python: compiled on first use, cached on disk, run without the GIL."""
+    dispatcher = njit(function, nogil=True, **_OPTIONS)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """A helper that is merged into the kernels that call it. Python may call it too."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A helper for kernels that is large or rarely run, and so is not forced inline."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def operation(stub: Function) -> Function:
+    """A call that the class of its first argument, a named tuple, settles at compile time.
+
+    The stub `def measure(ruler, query, row): return ruler.measure(query, row)` makes
+    `measure(ruler, ...)` in a kernel inline the method of that name. Numba tells named tuples
+    apart by name and fields alone, so each such class needs a name of its own.
+    """
+
+    @functools.wraps(stub)
+    def choose(record: Any, *arguments: Any) -> Any:
+        return getattr(record.instance_class, stub.__name__)
+
+    overload(stub, strict=False, jit_options={**_OPTIONS, "forceinline": True})(choose)
+    return stub

@@ -1,0 +1,1 @@
+"""What each distance is, and what it allows an index to assume."""

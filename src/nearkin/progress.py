@@ -1,0 +1,28 @@
+"""Long work reports here, and whoever wants to show it listens. By default nobody does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import TypeAlias
+
+Advance: TypeAlias = Callable[[int], None]
+Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+_UNHEARD: AbstractContextManager[Advance] = nullcontext(lambda steps: None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
+    """Announce work of `total` steps. Any thread may call the function that this yields."""
+    listener = _listener.get()
+    return listener(description, total) if listener else _UNHEARD
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Hand every task that starts inside the block to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,1 @@
+"""Finding neighbours. This layer never sees a label."""

@@ -1,0 +1,72 @@
+"""Threads for `nogil` kernels: one shared pool, safe from many callers and after a fork.
+
+The caller works too. So a call finishes even when the pool is busy with other callers, and
+Ctrl-C is felt as soon as the caller's own piece of work ends.
+"""
+
+import contextvars
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """The threads to use: None means all that the process may use, and -2 all but one."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    usable = min(cores or 1, int(allowed)) if allowed.isdigit() and int(allowed) else cores or 1
+    return usable if n_jobs is None else max(1, usable + 1 + n_jobs)
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nearkin")
+
+
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None) -> list[Result]:
+    """`work` applied to each job, in order. The first error stops the jobs not yet begun."""
+    helpers = min(thread_count(n_jobs), len(jobs)) - 1 if len(jobs) > 1 else 0
+    if not helpers:
+        return [work(job) for job in jobs]
+    waiting = iter(range(len(jobs)))
+    results: dict[int, Result] = {}
+
+    def drain() -> None:
+        try:
+            for place in waiting:
+                results[place] = work(jobs[place])
+        finally:
+            for _ in waiting:
+                pass
+
+    futures = [_pool().submit(contextvars.copy_context().run, drain) for _ in range(helpers)]
+    drain()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [results[place] for place in range(len(jobs))]
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Cut `count` items into near-equal slices of at most `size`."""
+    pieces = -(-count // max(1, size))
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+def run_spans(work: Callable[[slice], object], rows: int, cost: int, n_jobs: int | None) -> None:
+    """Run `work` over slices of `rows` rows, each row taking about `cost` nanoseconds."""
+    worth_a_thread, felt_as_a_wait = 150_000, 20_000_000
+    nanoseconds = min(max(rows * cost // 8, worth_a_thread), felt_as_a_wait)
+    run_all(work, spans(rows, nanoseconds // max(1, cost)), n_jobs)
