@@ -1,14 +1,16 @@
 """Threads for `nogil` kernels: one shared pool, safe from many callers and after a fork.
 
-The caller works too. So a call finishes even when the pool is busy with other callers, and
-Ctrl-C is felt as soon as the caller's own piece of work ends.
+The caller works too, so a call finishes even when the pool is busy with other callers. The one
+exception is the main thread during long work: it only waits, and so feels Ctrl-C at once.
 """
 
 import contextvars
 import functools
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -35,10 +37,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None) -> list[Result]:
+def run_all(
+    work: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None, *, long: bool = False
+) -> list[Result]:
     """`work` applied to each job, in order. The first error stops the jobs not yet begun."""
-    helpers = min(thread_count(n_jobs), len(jobs)) - 1 if len(jobs) > 1 else 0
-    if not helpers:
+    only_waits = long and threading.current_thread() is threading.main_thread()
+    workers = min(thread_count(n_jobs), len(jobs)) if len(jobs) > 1 else len(jobs)
+    if workers <= 1 and not only_waits:
         return [work(job) for job in jobs]
     waiting = iter(range(len(jobs)))
     results: dict[int, Result] = {}
@@ -48,14 +53,20 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | No
             for place in waiting:
                 results[place] = work(jobs[place])
         finally:
-            for _ in waiting:
-                pass
+            deque(waiting, maxlen=0)
 
-    futures = [_pool().submit(contextvars.copy_context().run, drain) for _ in range(helpers)]
-    drain()
-    for future in futures:
-        if not future.cancel():
-            future.result()
+    try:
+        helpers = range(workers if only_waits else workers - 1)
+        futures = [_pool().submit(contextvars.copy_context().run, drain) for _ in helpers]
+        if only_waits:
+            wait(futures, return_when=FIRST_COMPLETED)
+        else:
+            drain()
+        for future in futures:
+            if not future.cancel():
+                future.result()
+    finally:
+        deque(waiting, maxlen=0)
     return [results[place] for place in range(len(jobs))]
 
 

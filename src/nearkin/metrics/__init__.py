@@ -1,1 +1,32 @@
 """What each distance is, and what it allows an index to assume."""
+
+from nearkin.metrics.base import Metric
+from nearkin.metrics.catalog import METRIC_NAMES, make_metric
+from nearkin.metrics.joined import Joined
+from nearkin.metrics.points import (
+    Objects,
+    Parts,
+    Points,
+    Strings,
+    as_sparse,
+    as_vectors,
+    concatenate,
+    count,
+    take,
+)
+
+__all__ = [
+    "METRIC_NAMES",
+    "Joined",
+    "Metric",
+    "Objects",
+    "Parts",
+    "Points",
+    "Strings",
+    "as_sparse",
+    "as_vectors",
+    "concatenate",
+    "count",
+    "make_metric",
+    "take",
+]

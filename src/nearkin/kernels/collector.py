@@ -1,0 +1,137 @@
+"""What is kept of the rows that a search meets: the k nearest, and those tied with the k-th.
+
+An index asks `radius` how far a row may lie and still matter, and hands such rows to `offer`,
+each at most once and in any order. A max-heap of the k smallest distances gives the radius. The
+rows go on an unsorted list, which is pruned when full and sorted once, at the end.
+
+The lists have a fixed capacity. When ties overflow one, `finish` says so, and the caller runs
+that query again with more room.
+"""
+
+import math
+from typing import NamedTuple
+
+from nearkin.arrays import Floats, Ints
+from nearkin.kernels.compile import inline, kernel, subroutine
+
+
+class Collector(NamedTuple):
+    heaps: Floats  # (queries, k + 2): the heap, a sentinel, then the least distance cut off
+    distances: Floats  # (queries, capacity)
+    rows: Ints  # (queries, capacity)
+    sizes: Ints  # (queries, 2): rows on the list, and rows cut off it
+    stretch: float  # 1 + the tolerance for ties, or 1 when ties are not wanted
+
+
+@kernel
+def clear(collector: Collector) -> None:
+    heaps = collector.heaps
+    k = heaps.shape[1] - 2
+    for query in range(len(heaps)):
+        for place in range(k + 2):
+            heaps[query, place] = -1.0 if place == k else math.inf
+        collector.sizes[query, 0] = collector.sizes[query, 1] = 0
+
+
+@inline
+def radius(collector: Collector, query: int) -> float:
+    """Rows farther than this no longer matter. Rows at exactly this distance still do."""
+    kth: float = collector.heaps[query, 0]
+    return kth * collector.stretch
+
+
+@inline
+def offer(collector: Collector, query: int, distance: float, row: int) -> None:
+    if distance <= radius(collector, query):
+        if distance < collector.heaps[query, 0]:
+            _replace_largest(collector.heaps, query, distance)
+        size = collector.sizes[query, 0]
+        if size == collector.rows.shape[1]:
+            size = _make_room(collector, query)
+        collector.distances[query, size], collector.rows[query, size] = distance, row
+        collector.sizes[query, 0] = size + 1
+
+
+@inline
+def _replace_largest(heaps: Floats, query: int, distance: float) -> None:
+    # Each level is rewritten whether or not the new value sinks that far: no branch to mispredict.
+    k, place, child = heaps.shape[1] - 2, 0, 1
+    above = heaps[query, 0]
+    while child < k:
+        left, right = heaps[query, child], heaps[query, child + 1]
+        larger = max(left, right)
+        heaps[query, place] = min(above, max(larger, distance))
+        above, place = larger, child + (right > left)
+        child = 2 * place + 1
+    heaps[query, place] = min(above, distance)
+
+
+@subroutine
+def _make_room(collector: Collector, query: int) -> int:
+    size = _prune(collector, query)
+    if 4 * size <= 3 * collector.rows.shape[1]:
+        return size
+    _sort(collector, query, size)
+    heaps, k = collector.heaps, collector.heaps.shape[1] - 2
+    heaps[query, k + 1] = min(heaps[query, k + 1], collector.distances[query, k])
+    collector.sizes[query, 1] += size - k
+    return k
+
+
+@inline
+def _prune(collector: Collector, query: int) -> int:
+    distances, rows = collector.distances, collector.rows
+    limit, kept = radius(collector, query), 0
+    for place in range(collector.sizes[query, 0]):
+        distance = distances[query, place]
+        distances[query, kept], rows[query, kept] = distance, rows[query, place]
+        kept += distance <= limit
+    return kept
+
+
+@subroutine
+def _sort(collector: Collector, query: int, size: int) -> None:
+    """Shell's sort by (distance, row), which on a short list is plain insertion."""
+    distances, rows = collector.distances, collector.rows
+    gap = 1
+    while gap * 9 < size:
+        gap = 3 * gap + 1
+    while gap:
+        for start in range(gap, size):
+            distance, row, place = distances[query, start], rows[query, start], start
+            while place >= gap:
+                other, other_row = distances[query, place - gap], rows[query, place - gap]
+                if (other < distance) | ((other == distance) & (other_row < row)):
+                    break
+                distances[query, place], rows[query, place] = other, other_row
+                place -= gap
+            distances[query, place], rows[query, place] = distance, row
+        gap //= 3
+
+
+@kernel
+def finish(collector: Collector, starts: Ints, distances: Floats, rows: Ints, needs: Ints) -> int:
+    """Sort each list and pack them end to end; the outputs may be the lists' own memory.
+
+    `needs` gets the capacity that each query must have on a second run, or 0 if it is complete.
+    Returns the largest of these.
+    """
+    k, with_ties = collector.heaps.shape[1] - 2, collector.stretch > 1
+    starts[0] = end = most = 0
+    for query in range(len(needs)):
+        size = _prune(collector, query)
+        _sort(collector, query, size)
+        cut_off = collector.sizes[query, 1]
+        lost = (
+            with_ties and cut_off > 0 and collector.heaps[query, k + 1] <= radius(collector, query)
+        )
+        needs[query] = 3 * (collector.rows.shape[1] + cut_off) // 2 if lost else 0
+        most = max(most, needs[query])
+        for place in range(size if with_ties else min(size, k)):
+            distances[end], rows[end] = (
+                collector.distances[query, place],
+                collector.rows[query, place],
+            )
+            end += 1
+        starts[query + 1] = end
+    return most

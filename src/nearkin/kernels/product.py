@@ -1,0 +1,40 @@
+"""A matrix product in register tiles.
+
+Unlike BLAS, it gives a row the same bits in any batch, and starts no threads of its own.
+"""
+
+from nearkin.arrays import Array
+from nearkin.kernels.compile import kernel
+from nearkin.kernels.lanes import Code, Lanes, Memory, Variable, bits_of, generated, minimum
+from nearkin.kernels.processor import host
+
+_TILE_ROWS = 6
+
+
+def strip_columns(itemsize: int) -> int:
+    """The columns of the right-hand matrix that one tile covers."""
+    processor = host()
+    return processor.tile_vectors * processor.vector_bits // (8 * itemsize)
+
+
+@generated(None)
+def _tile(code: Code, left: Memory, top: Lanes, strips: Memory, strip: Lanes, out: Memory) -> None:
+    width, depth = strip_columns(bits_of(left.element) // 8), left.shape[1]
+    # A tile that runs off the end does the last row again.
+    rows = [minimum(top + row, left.shape[0] - 1) for row in range(_TILE_ROWS)]
+    sums = [Variable(code.constant(left.element, 0, width)) for _ in rows]
+    with code.loop(0, depth) as step:
+        right = strips.load((strip * depth + step) * width, width)
+        for row, total in zip(rows, sums, strict=True):
+            total.set(right.apply("fmuladd", left.load(row * depth + step), total.get()))
+    for row, total in zip(rows, sums, strict=True):
+        out.store(row * out.shape[1] + strip * width, total.get())
+
+
+@kernel
+def multiply(left: Array, strips: Array, out: Array) -> None:
+    """`left @ right`, with right as (strips, depth, strip_columns) and `out` as wide as them all."""
+    for block in range(0, len(left), 8 * _TILE_ROWS):
+        for strip in range(len(strips)):
+            for top in range(block, min(block + 8 * _TILE_ROWS, len(left)), _TILE_ROWS):
+                _tile(left, top, strips, strip, out)

@@ -1,0 +1,66 @@
+"""Refusals of values on which a distance is not defined."""
+
+import numpy as np
+
+from nearkin.arrays import Array, frozen
+from nearkin.kernels.rows import largest_pattern
+from nearkin.metrics.embedding import lengths
+from nearkin.threads import run_all, spans
+
+LARGEST_VALUE = 1e150
+_SHORTEST_ROW, _LONGEST_ROW = 1e-70, 1e70
+_CHUNK_VALUES = 1 << 20
+
+# For each size of float: the integers that view it, the bits below its sign, and the largest
+# value allowed, as such an integer.
+_PATTERNS = {
+    4: (np.int32, np.int32(2**31 - 1), int(np.finfo(np.float32).max.view(np.int32))),
+    8: (np.int64, np.int64(2**63 - 1), int(np.float64(LARGEST_VALUE).view(np.int64))),
+}
+
+
+def check_values(vectors: Array, *, allow_nan: bool = False) -> None:
+    """Refuse infinity, NaN, and values whose squares would overflow."""
+    integers, magnitude, allowed = _PATTERNS[vectors.itemsize]
+    bits = frozen(vectors).view(integers).ravel()
+    if len(bits) <= _CHUNK_VALUES:
+        largest = largest_pattern(bits, magnitude)
+    else:
+        chunks = spans(len(bits), _CHUNK_VALUES)
+        largest = max(run_all(lambda chunk: largest_pattern(bits[chunk], magnitude), chunks, None))
+    if largest <= allowed:
+        return
+    bad = np.abs(vectors) > np.float64(LARGEST_VALUE)
+    if not allow_nan:
+        bad |= np.isnan(vectors)
+    if bad.any():
+        place = np.unravel_index(bad.argmax(), bad.shape)
+        value = vectors[place]
+        where = f" at row {place[0]}, column {place[1]}" if len(place) == 2 else ""
+        if np.isfinite(value):
+            raise ValueError(
+                f"Input X contains {value:g}{where}, which is too large to square; rescale it"
+            )
+        raise ValueError(f"Input X contains {'NaN' if np.isnan(value) else 'infinity'}{where}")
+
+
+def check_lengths(vectors: Array, metric: str, *, centred: bool) -> None:
+    """Refuse rows that have no direction, or whose lengths cannot be multiplied."""
+
+    def check(rows: slice) -> None:
+        chunk = vectors[rows]
+        if centred:
+            chunk = chunk - chunk[:, :1].astype(np.float64)
+        with np.errstate(over="ignore"):
+            sizes = lengths(chunk)
+        doubtful = np.flatnonzero((sizes < _SHORTEST_ROW) | (sizes > _LONGEST_ROW))
+        # float32 squares run out of range long before the float64 formula does.
+        for row, size in zip(doubtful, lengths(chunk[doubtful].astype(np.float64)), strict=True):
+            if not _SHORTEST_ROW <= size <= _LONGEST_ROW:
+                blank = "constant" if centred else "a zero vector"
+                fault = "too large or too small to square" if chunk[row].any() else blank
+                raise ValueError(
+                    f"row {rows.start + row} is {fault}, so its {metric} distance is undefined"
+                )
+
+    run_all(check, spans(len(vectors), max(1, _CHUNK_VALUES // vectors.shape[1])), None)

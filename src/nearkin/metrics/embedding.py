@@ -1,0 +1,120 @@
+"""Embeddings: coordinates in which a plain norm bounds a metric from below.
+
+For all rows a and b, with `reach` from the metric's ruler,
+
+    norm(place(a) - place(b)) <= reach(distance(a, b)) + error(a) + error(b),
+
+up to a relative rounding error that the indexes allow for. The errors cover what is lost in
+computing the coordinates. This is all that the kd-tree and the screen know of a metric.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, frozen
+from nearkin.kernels.formulas import Formula
+from nearkin.metrics.linear import LinearMap
+from nearkin.metrics.points import Parts, Points
+from nearkin.threads import run_all, spans
+
+EPSILON = float(np.finfo(np.float64).eps)
+_CHUNK_VALUES = 1 << 16
+
+Placed: TypeAlias = tuple[Array, Floats]
+Lift: TypeAlias = Callable[[Array], Placed]
+
+
+@dataclass(frozen=True)
+class Embedding:
+    norm: Formula
+    lift: Lift | None = None  # None takes the rows as they are
+    is_the_metric: bool = False  # the norm is the distance itself
+
+    def place(self, points: Points, n_jobs: int | None = 1) -> Placed:
+        """Coordinates (rows, dimensions) and errors (rows,)."""
+        vectors = points.blocks[0] if isinstance(points, Parts) else points
+        assert isinstance(vectors, np.ndarray)
+        if self.lift is None:
+            return frozen(vectors), np.zeros(len(vectors))
+        return lift_in_chunks(self.lift, vectors, n_jobs)
+
+
+def lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:
+    """Apply a lift to pieces that stay in the cache."""
+    first, *others = spans(len(vectors), max(48, _CHUNK_VALUES // vectors.shape[1]))
+    head, head_errors = lift(vectors[first])
+    coordinates = np.empty((len(vectors), head.shape[1]), head.dtype)
+    errors = np.empty(len(vectors))
+    coordinates[first], errors[first] = head, head_errors
+
+    def fill(rows: slice) -> None:
+        coordinates[rows], errors[rows] = lift(vectors[rows])
+
+    run_all(fill, others, n_jobs)
+    return frozen(coordinates), errors
+
+
+def lengths(vectors: Array) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", vectors, vectors)
+    return np.sqrt(squares, dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Each column times a factor, measured from an origin near the rows."""
+
+    origin: Floats
+    factors: Floats
+
+    def __call__(self, vectors: Array) -> Placed:
+        placed = (vectors - self.origin) * self.factors
+        return placed, 4 * EPSILON * np.abs(placed).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Direction:
+    """Rows as unit vectors, after taking out each row's mean if `centred`."""
+
+    origin: Floats
+    centred: bool
+
+    def __call__(self, vectors: Array) -> Placed:
+        rows, columns = vectors.astype(np.float64), vectors.shape[1]
+        errors = np.full(len(rows), (columns + 8) * EPSILON)
+        if self.centred:
+            whole = lengths(rows)
+            rows -= rows.mean(axis=1, keepdims=True)
+            errors *= 1 + 4 * whole / lengths(rows)
+        rows *= (1 / lengths(rows))[:, None]
+        # The origin comes out first, so that float32 keeps nearly parallel rows apart.
+        rows -= self.origin
+        placed = rows.astype(np.float32)
+        return placed, errors + 2.0**-23 * lengths(placed)
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """A root of a quadratic form, applied after `stretch` has brought its diagonal to 1."""
+
+    stretch: Stretch
+    root: Floats
+    deficit: float  # how far below 0 rounding has put an eigenvalue of the form
+
+    def __call__(self, vectors: Array) -> Placed:
+        stretched, _ = self.stretch(vectors)
+        # The form itself is computed to within about columns**2 * EPSILON * |gap|**2.
+        slack = 4 * vectors.shape[1] * np.sqrt(EPSILON) + np.sqrt(self.deficit)
+        return LinearMap(self.root)(stretched), slack * lengths(stretched)
+
+
+def onto_sphere(vectors: Array) -> Placed:
+    """(latitude, longitude) as points on the unit sphere."""
+    latitude, longitude = vectors.astype(np.float64).T
+    ring = np.cos(latitude)
+    placed = np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], 1)
+    return placed, 64 * EPSILON * (1 + np.abs(longitude))

@@ -1,0 +1,110 @@
+"""Running one search in batches: on threads, in bounded memory, and again where ties overflow."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from nearkin import progress
+from nearkin.arrays import Ints
+from nearkin.metrics import Points, count, take
+from nearkin.search.index import Places, least_capacity
+from nearkin.search.neighbors import Neighbors, interleave, trim
+from nearkin.search.segment import Prepared
+from nearkin.threads import run_all, spans, thread_count
+
+Consumer: TypeAlias = Callable[[Places, Neighbors], object]
+
+_MOST_ENTRIES = 1 << 19  # in one batch's lists, at 16 bytes each
+_MOST_QUERIES = 4096
+# In nanoseconds: a batch that is worth a thread, one that is long enough, and a long search.
+_SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 150e3, 100e6, 300e6
+
+
+@dataclass
+class Search:
+    """One call of `Searcher.visit`."""
+
+    segments: Sequence[Prepared]
+    queries: Points
+    k: int
+    ties: bool
+    beyond: bool
+    own: Ints | None  # for each query, the entry that loses a row
+    consume: Consumer
+    computed: list[int] = field(default_factory=list)
+    _capacity: int = 0  # raised once most queries of a batch have overflowed
+
+    def run(self, n_jobs: int | None) -> int:
+        """Returns the number of distances computed."""
+        total = count(self.queries)
+        depth = self.k + (self.own is not None) + self.beyond
+        if total == 1:
+            self._answer(slice(0, 1), depth, 0)
+        elif total:
+            self._run_batches(total, depth, n_jobs)
+        return sum(self.computed)
+
+    def _run_batches(self, total: int, depth: int, n_jobs: int | None) -> None:
+        index = self.segments[0].index
+        cost = sum(segment.index.query_cost(depth) for segment in self.segments)
+        threads = thread_count(n_jobs)
+        balanced = max(total / (8 * threads), min(index.efficient_batch, total / threads))
+        longest = min(
+            _MOST_QUERIES, max(_LONG_BATCH / cost, min(index.efficient_batch, 1e9 / cost))
+        )
+        size = int(max(1, min(max(balanced, _SHORT_BATCH / cost), longest))) + 1
+        order = index.order(self.queries, n_jobs) if total > size else None
+        with progress.task("Searching", total) as advance:
+
+            def work(span: slice) -> None:
+                self._answer(span if order is None else order[span], depth, 0)
+                advance(span.stop - span.start)
+
+            run_all(work, spans(total, size), threads, long=total * cost > _LONG_SEARCH)
+
+    def _answer(self, places: Places, depth: int, capacity: int) -> None:
+        capacity = max(capacity, self._capacity, least_capacity(depth))
+        size = places.stop - places.start if isinstance(places, slice) else len(places)
+        if size > 1 and size * capacity > _MOST_ENTRIES:
+            for piece in spans(size, _MOST_ENTRIES // capacity):
+                self._answer(_numbers(places)[piece], depth, capacity)
+            return
+        queries = take(self.queries, places)
+        parts, capacities, depths = [], [], []
+        for segment in self.segments:
+            part, needs = segment.find(queries, depth, capacity, self.computed, ties=self.ties)
+            parts.append(part)
+            if needs is not None:
+                capacities.append(needs)
+            if self.beyond:
+                depths.append(segment.depths_to_pass_ties(part, self.k + (self.own is not None)))
+        found = self._join(parts, places)
+        if not capacities and not (depths and np.any(depths)):
+            self.consume(places, found)
+            return
+
+        again = np.any(capacities + depths, axis=0)
+        numbers, done = _numbers(places), np.flatnonzero(~again)
+        if len(done):
+            self.consume(numbers[done], found.of(done))
+        if capacities and 2 * len(done) < size:
+            self._capacity = int(np.quantile(np.max(capacities, axis=0), 0.9))
+        depth, capacity = np.max(depths, initial=depth), np.max(capacities, initial=capacity)
+        self._answer(numbers[again], int(depth), int(capacity))
+
+    def _join(self, parts: list[Neighbors], places: Places) -> Neighbors:
+        """The segments' runs as one, cut down to what was asked for."""
+        if len(parts) == 1 and self.own is None and not (self.beyond or self.segments[0].copies):
+            return parts[0]
+        own = None if self.own is None else self.own[places]
+        merged = functools.reduce(interleave, reversed(parts))
+        return trim(merged, self.k, ties=self.ties, beyond=self.beyond, own=own)
+
+
+def _numbers(places: Places) -> Ints:
+    return np.arange(places.start, places.stop) if isinstance(places, slice) else places

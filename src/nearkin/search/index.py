@@ -1,0 +1,90 @@
+"""What an index must do, and the collecting that all of them share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from nearkin.arrays import Ints
+from nearkin.kernels.collector import Collector, clear, finish
+from nearkin.kernels.scan import scan
+from nearkin.metrics import Metric, Points, count
+from nearkin.search.neighbors import TIE_TOLERANCE, Neighbors
+
+Places: TypeAlias = slice | Ints
+
+
+class Index(ABC):
+    """Rows arranged for search. Once built it never changes, so threads can share it."""
+
+    # The value of `algorithm` that this index answers to.
+    algorithm: ClassVar[str]
+    # A batch of fewer queries than this wastes much of the work done for it.
+    efficient_batch: int = 1
+
+    def __init__(self, points: Points, metric: Metric) -> None:
+        self.points, self.metric, self.size = points, metric, count(points)
+
+    @abstractmethod
+    def collect(self, queries: Points, collector: Collector) -> int:
+        """Offer every row within each query's radius. Returns the distances computed."""
+
+    @abstractmethod
+    def query_cost(self, k: int) -> float:
+        """About how many nanoseconds one query takes."""
+
+    def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
+        """An order of the queries that puts similar ones in the same batch, if that helps."""
+        return None
+
+
+class Scan(Index):
+    """No index at all: it costs nothing to build, and works for every metric."""
+
+    algorithm = "brute"
+    efficient_batch = 16
+
+    def __init__(self, points: Points, metric: Metric) -> None:
+        super().__init__(points, metric)
+        self._pair_cost = metric.cost(points)
+
+    def collect(self, queries: Points, collector: Collector) -> int:
+        # Time is a fair measure of the bytes read, and so of what fits in the cache.
+        block = max(16, int(8_000 / self._pair_cost))
+        scan(self.metric.ruler(queries, self.points), self.size, block, collector)
+        return self.size * len(collector.sizes)
+
+    def query_cost(self, k: int) -> float:
+        return self.size * self._pair_cost + collecting_cost(k, self.size)
+
+
+def collecting_cost(k: int, rows: float) -> float:
+    """Of rows met in random order, about k (1 + ln(rows / k)) are among the best k so far."""
+    return k * (1 + math.log(max(1, rows / k))) * (12 + 3 * math.log2(k))
+
+
+def least_capacity(k: int) -> int:
+    return 2 * k + 22
+
+
+def gather(
+    fill: Callable[[Collector], object], queries: int, k: int, capacity: int, *, ties: bool
+) -> tuple[Neighbors, Ints | None]:
+    """Let `fill` offer rows to a fresh collector, and read the result.
+
+    If ties overflowed the capacity, also returns the capacity that each query needs, or 0.
+    """
+    distances, rows = np.empty((queries, capacity)), np.empty((queries, capacity), np.int64)
+    heaps, sizes = np.empty((queries, k + 2)), np.empty((queries, 2), np.int64)
+    collector = Collector(heaps, distances, rows, sizes, 1 + TIE_TOLERANCE if ties else 1.0)
+    clear(collector)
+    fill(collector)
+    starts, needs = np.empty(queries + 1, np.int64), np.empty(queries, np.int64)
+    distances, rows = distances.ravel(), rows.ravel()
+    overflowed = finish(collector, starts, distances, rows, needs)
+    end = starts[-1]
+    counts = np.empty(end, np.int64)
+    counts.fill(1)
+    return Neighbors(starts, distances[:end], rows[:end], counts), needs if overflowed else None
