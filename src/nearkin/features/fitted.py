@@ -1,0 +1,172 @@
+"""Features: everything that was decided from the training rows, replayed on any others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.features.autoencoder import train_autoencoder
+from nearkin.features.distance import fit_metric
+from nearkin.features.encoder import Encoder, resolve_scale
+from nearkin.features.inputs import read_queries, read_training
+from nearkin.features.maps import ColumnWeights, Map
+from nearkin.features.schema import Column, Role, Schema
+from nearkin.features.settings import FeatureSettings
+from nearkin.features.summary import Summary, has_blanks
+from nearkin.features.table import Originals, Surprise, Table, join_originals
+from nearkin.metrics import Metric, Parts, Points
+
+#: A value is far out when it lies this many times the training range beyond it.
+_FAR = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The way from a user's rows to points, and the metric on those points."""
+
+    settings: FeatureSettings
+    schema: Schema
+    encoder: Encoder
+    metric: Metric
+    #: The training rows as given, in the pieces that `extended` left.
+    pieces: tuple[Originals, ...] = ()
+
+    @classmethod
+    def fit(
+        cls,
+        X: Any,
+        settings: FeatureSettings,
+        n_jobs: int | None = None,
+        summary: Summary | None = None,
+    ) -> tuple[Features, Points]:
+        """X may be a Table, which spares reading it again; with `summary`, a sample of the rows."""
+        table = read_training(X, settings, n_jobs)
+        encoder = Encoder.fit(table, settings, n_jobs, summary)
+        points = encoder(table, n_jobs)
+        if settings.encoding == "autoencoder":
+            network = train_autoencoder(dense_part(encoder, points))
+            encoder, points = _mapped(encoder, points, network, n_jobs)
+        metric = fit_metric(settings, table.schema, encoder, points)
+        return cls(settings, table.schema, encoder, metric, (table.originals,)), points
+
+    def read(self, X: Any, first_row: int = 0, n_jobs: int | None = None) -> Table:
+        """X's columns, matched to ours. Errors count rows from `first_row` + 1."""
+        return read_queries(self.schema, X, first_row, n_jobs)
+
+    def transform(self, X: Any, n_jobs: int | None = None) -> Points:
+        """The points of X, which may be a Table."""
+        table = read_queries(self.schema, X, 0, n_jobs)
+        if self._may_meet_first_blank and has_blanks(table.numbers):
+            return self._filling_encoder(table, n_jobs)
+        return self.encoder(table, n_jobs)
+
+    def surprises(self, table: Table) -> list[Surprise]:
+        """The unseen categories in a table from `read`, and its values far outside training's."""
+        found = list(table.unseen)
+        if not isinstance(table.numbers, np.ndarray) or self.settings.metric == "precomputed":
+            return found
+        low, high = self.summary.low, self.summary.high
+        margin = np.where(high > low, _FAR * (high - low), np.inf)
+        far = (table.numbers < low - margin) | (table.numbers > high + margin)
+        for slot in np.flatnonzero(far.any(axis=0)):
+            column, row = self.columns[self.schema.quantities[slot]], int(far[:, slot].argmax())
+            is_date = column.role == Role.DATE
+            example = (
+                table.originals[row, column.name] if is_date else f"{table.numbers[row, slot]:g}"
+            )
+            found.append(Surprise(column.name, "far", int(far[:, slot].sum()), str(example)))
+        return found
+
+    def with_mapping(
+        self, mapping: Map, points: Points, n_jobs: int | None = None
+    ) -> tuple[Features, Points]:
+        """These features and their training `points`, the dense part sent through a learned map."""
+        encoder, points = _mapped(self.encoder, points, mapping, n_jobs)
+        metric = fit_metric(self.settings, self.schema, encoder, points)
+        return replace(self, encoder=encoder, metric=metric), points
+
+    def dense(self, points: Points) -> Array | None:
+        """The part of the points that a map would take, if there is one."""
+        return dense_part(self.encoder, points) if self._has_dense_part else None
+
+    @property
+    def n_features_in(self) -> int:
+        return self.schema.width
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self.schema.names
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """Each input column with its role, and the reason for it."""
+        return self.schema.columns
+
+    @property
+    def scale(self) -> str | Floats | None:
+        """The scaling in force, with `auto` settled."""
+        return resolve_scale(self.schema, self.settings)
+
+    @cached_property
+    def originals(self) -> Originals:
+        """The training rows as given; a frame of either library as a Polars frame."""
+        return join_originals(self.schema, self.pieces)
+
+    @property
+    def ids(self) -> Array | None:
+        """The first ID column of the training rows."""
+        return Table(self.schema, self.originals).ids
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Of the number columns. An unscaled array pays for it only when a query needs it."""
+        numbers = self.encoder.numbers
+        return numbers.summary if numbers else Summary.of(self.originals)
+
+    @cached_property
+    def sources(self) -> tuple[Ints, ...]:
+        """For each part of the points, the input column behind each of its columns.
+
+        A text has one entry. Objects have none, nor has a part whose columns a map has mixed.
+        """
+        encoder, schema = self.encoder, self.schema
+        first = encoder.dense_sources(schema)
+        mixed = not all(isinstance(mapping, ColumnWeights) for mapping in encoder.maps)
+        parts = [first[:0] if mixed else first] if len(first) or schema.form == "objects" else []
+        if encoder.uncoded:
+            parts.append(np.array([schema.categories[slot] for slot in encoder.uncoded]))
+        texts = schema.places(Role.TEXT) if encoder.texts else []
+        return (*parts, *(np.array([place]) for place in texts))
+
+    @property
+    def _has_dense_part(self) -> bool:
+        plain = self.schema.form == "array" and self.settings.metric != "precomputed"
+        return plain or self.encoder.dense is not None
+
+    @cached_property
+    def _may_meet_first_blank(self) -> bool:
+        plain = self.schema.form == "array" and self.encoder.dense is None
+        return plain and self.settings.fills_blanks
+
+    @cached_property
+    def _filling_encoder(self) -> Encoder:
+        return self.encoder.with_summary(self.summary, fills=True)
+
+
+def dense_part(encoder: Encoder, points: Points) -> Array:
+    first = points.parts[0] if isinstance(points, Parts) else points
+    if not isinstance(first, np.ndarray) or (encoder.uncoded and encoder.dense is None):
+        raise ValueError("A learned distance needs dense columns of numbers or categories.")
+    return first
+
+
+def _mapped(
+    encoder: Encoder, points: Points, mapping: Map, n_jobs: int | None
+) -> tuple[Encoder, Points]:
+    first = mapping(dense_part(encoder, points), n_jobs)
+    mapped = Parts((first, *points.parts[1:])) if isinstance(points, Parts) else first
+    return replace(encoder, maps=(*encoder.maps, mapping)), mapped
