@@ -25,7 +25,7 @@ def fit_metric(
     learned: Mapping[str, Any] | None = None,
 ) -> Metric:
     """`learned` are the parameters of the first part's metric, if it has been fitted before."""
-    parts = list(points.parts) if isinstance(points, Parts) else [points]
+    parts = list(points.blocks) if isinstance(points, Parts) else [points]
     gower = settings.metric == "gower"
     if encoder.texts and len(parts) == 1:
         return _lone_text_metric(settings, encoder, points)
@@ -41,10 +41,10 @@ def fit_metric(
         first = _vector_metric(settings, parts.pop(0), params)
         if not parts:
             return first
-        p = first.power or p
+        p = _power(first)
         metrics, weights, powers = [first], [1.0], [p]
     elif not gower and settings.metric not in EDIT_METRICS:
-        p = _vector_metric(settings, np.eye(2), None).power or p
+        p = _power(_vector_metric(settings, np.eye(2), None))
     mismatch = gower_share(schema) if gower else _MISMATCH
     if encoder.uncoded:
         metrics.append(make_metric("hamming", parts.pop(0)))
@@ -57,6 +57,11 @@ def fit_metric(
         weights.append(1 if raw else mismatch)
         powers.append(1 if tf_idf else p)
     return Joined(tuple(metrics), tuple(weights), tuple(powers), p)
+
+
+def _power(metric: Metric) -> float:
+    """The power at which the metric's columns add up; 2 if there is none."""
+    return metric.power or (1 if metric.name == "sqeuclidean" else 2)
 
 
 def _vector_metric(

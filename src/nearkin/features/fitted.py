@@ -89,6 +89,11 @@ class Features:
         metric = fit_metric(self.settings, self.schema, encoder, points)
         return replace(self, encoder=encoder, metric=metric), points
 
+    def without_rows(self) -> Features:
+        """Just enough to transform other rows: small, for sending to another process."""
+        encoder = self._filling_encoder if self._may_meet_first_blank else self.encoder
+        return replace(self, encoder=encoder, pieces=())
+
     def dense(self, points: Points) -> Array | None:
         """The part of the points that a map would take, if there is one."""
         return dense_part(self.encoder, points) if self._has_dense_part else None
@@ -158,7 +163,7 @@ class Features:
 
 
 def dense_part(encoder: Encoder, points: Points) -> Array:
-    first = points.parts[0] if isinstance(points, Parts) else points
+    first = points.blocks[0] if isinstance(points, Parts) else points
     if not isinstance(first, np.ndarray) or (encoder.uncoded and encoder.dense is None):
         raise ValueError("A learned distance needs dense columns of numbers or categories.")
     return first
@@ -168,5 +173,5 @@ def _mapped(
     encoder: Encoder, points: Points, mapping: Map, n_jobs: int | None
 ) -> tuple[Encoder, Points]:
     first = mapping(dense_part(encoder, points), n_jobs)
-    mapped = Parts((first, *points.parts[1:])) if isinstance(points, Parts) else first
+    mapped = Parts((first, *points.blocks[1:])) if isinstance(points, Parts) else first
     return replace(encoder, maps=(*encoder.maps, mapping)), mapped
