@@ -1,0 +1,5 @@
+"""The scikit-learn face of the library."""
+
+from nearkin.estimators.classifier import KNeighborsClassifier
+
+__all__ = ["KNeighborsClassifier"]

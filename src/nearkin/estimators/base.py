@@ -1,0 +1,126 @@
+"""What every nearkin estimator can do once it is fitted.
+
+The work is all in `Model`. scikit-learn's validation helpers cost more than a small search does,
+so none is on the way to a prediction.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.exceptions import NotFittedError
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.model import Model
+
+
+class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass fits a `Model` and hands it to `_adopt`."""
+
+    n_jobs: int | None
+    _model: Model
+
+    @property
+    def model_(self) -> Model:
+        """The fitted model."""
+        try:
+            return self._model
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            ) from None
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row of `X`. If `X` is None, each training row's, by the others."""
+        return self.model_.predict(X, self.n_jobs)
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the vote, shape (rows, classes), in the order of `classes_`.
+
+        With several outputs, a list of such arrays. `X` may be None, as for `predict`.
+        """
+        shares = [answers.shares for answers in self.model_.answers(X, True, self.n_jobs)]
+        return shares if len(shares) > 1 else shares[0]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows with every label right. `X=None` gives the leave-one-out accuracy."""
+        predicted = self.predict(X)
+        truth = np.asarray(y.toarray() if scipy.sparse.issparse(y) else y)
+        if truth.ndim < 1 or len(truth) != len(predicted) or truth.size != predicted.size:
+            raise ValueError(f"y has shape {truth.shape}, but predictions have {predicted.shape}.")
+        if isinstance(truth.flat[0], str) != isinstance(predicted.flat[0], str):
+            raise ValueError(
+                f"Mix of label input types: y holds {truth.item(0)!r}, "
+                f"but the model's labels are like {predicted.item(0)!r}."
+            )
+        right = (truth.reshape(predicted.shape) == predicted).reshape(len(truth), -1).all(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        return float(np.average(right, weights=weights))
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """The nearest training rows of each row of `X`, in order of distance, then row number.
+
+        Returns `(distances, rows)`, each of shape (rows of X, n_neighbors), or the rows alone.
+        If `X` is None, each training row gets its neighbours among the others.
+        """
+        found: tuple[Floats, Ints] = self.model_.kneighbors(X, n_neighbors, self.n_jobs)
+        return found if return_distance else found[1]
+
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Any:
+        """`kneighbors` as a sparse matrix, (rows of X, training rows), of ones or of distances."""
+        if mode not in ("connectivity", "distance"):
+            raise ValueError(f'Unsupported mode {mode!r}: use "connectivity" or "distance".')
+        distances, rows = self.kneighbors(X, n_neighbors)
+        values = distances.ravel() if mode == "distance" else np.ones(rows.size)
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        as_array = get_config().get("sparse_interface") == "sparray"
+        graph = scipy.sparse.csr_array if as_array else scipy.sparse.csr_matrix
+        return graph((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
+
+    def _adopt(self, model: Model) -> Self:
+        """Become the face of `model`, with the fitted attributes that scikit-learn's class has."""
+        self._model = model
+        features, classes = model.features, [voters.classes for voters in model.outputs]
+        self.outputs_2d_ = len(classes) > 1
+        self.classes_ = classes if self.outputs_2d_ else classes[0]
+        self.n_samples_fit_ = len(model)
+        self.n_features_in_ = features.n_features_in
+        self.effective_metric_, self.effective_metric_params_ = _effective_metric(model)
+        if features.names is None:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(features.names, dtype=object)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        metric = getattr(self, "metric", None)
+        tags.classifier_tags.multi_label = True
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
+        tags.input_tags.allow_nan = metric != "precomputed"
+        return tags
+
+
+_NAMED_POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+
+
+def _effective_metric(model: Model) -> tuple[object, dict[str, Any]]:
+    settings, metric = model.features.settings, model.features.metric
+    params = dict(settings.metric_params or {})
+    if settings.metric != "minkowski":
+        return settings.metric, params
+    power, weights = params.pop("p", settings.p), params.pop("w", None)
+    if weights is None and power in _NAMED_POWERS:
+        return _NAMED_POWERS[power], params
+    return metric.name, {**params, "p": power, "w": weights}

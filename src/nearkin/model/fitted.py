@@ -1,0 +1,268 @@
+"""The model: table -> points -> neighbours -> vote -> labels.
+
+A model never changes. Other vote settings or more rows give a new model that shares what it can
+with the old one, so any number of threads may use either. Wherever a method takes `X`, None means
+leave-one-out: every training row is answered by the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.features import Features, FeatureSettings, extend
+from nearkin.metrics import Points, count, take
+from nearkin.model.diagonal import diagonal
+from nearkin.model.rows import SearchSettings, TrainingRows
+from nearkin.search import Neighbors, Places
+from nearkin.search.batches import Consumer
+from nearkin.voting import (
+    Blend,
+    Reach,
+    Tally,
+    Vote,
+    Voters,
+    VoteSettings,
+    check_k,
+    for_each_output,
+    reach,
+    read_voters,
+)
+
+_MOST_SHARES = 2**31  # 16 GiB
+
+
+class Ensemble(Protocol):
+    """A second classifier, whose shares are blended with the vote before the decision."""
+
+    @property
+    def part(self) -> float: ...
+
+    def shares(self, points: Points) -> Floats: ...
+
+
+class Answers(NamedTuple):
+    """For each query, in one output."""
+
+    labels: Array
+    confidence: Floats  # the share of the label
+    shares: Floats  # (queries, classes); no columns unless asked for
+
+
+class Evidence(NamedTuple):
+    """All that went into some predictions."""
+
+    queries: Points
+    neighbors: Neighbors
+    tallies: list[Tally]  # one for each output
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    features: Features
+    rows: TrainingRows
+    outputs: tuple[Voters, ...]  # one for each column of labels
+    vote_settings: VoteSettings
+    ensemble: Ensemble | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        X: Any,
+        y: Any,
+        features: FeatureSettings | None = None,
+        vote: VoteSettings | None = None,
+        search: SearchSettings | None = None,
+        sample_weight: ArrayLike | None = None,
+        classes: Any = None,
+        n_jobs: int | None = None,
+    ) -> Model:
+        """`classes` may name classes that no row has yet."""
+        fitted, points = Features.fit(X, features or FeatureSettings(), n_jobs=n_jobs)
+        outputs = read_voters(y, sample_weight, count(points), classes)
+        return cls.from_parts(fitted, points, outputs, vote, search)
+
+    @classmethod
+    def from_parts(
+        cls,
+        features: Features,
+        points: Points,
+        outputs: Sequence[Voters],
+        vote: VoteSettings | None = None,
+        search: SearchSettings | None = None,
+        ensemble: Ensemble | None = None,
+    ) -> Model:
+        """A model of fitted features and the training points that they gave."""
+        rows = TrainingRows.of(points, features.metric, outputs, search or SearchSettings())
+        return cls(features, rows, tuple(outputs), vote or VoteSettings(), ensemble)._checked()
+
+    def with_vote(self, settings: VoteSettings) -> Model:
+        """The same rows and index, voting in another way."""
+        return replace(self, vote_settings=settings)._checked()
+
+    def extended(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        classes: Any = None,
+        n_jobs: int | None = None,
+    ) -> Model:
+        """With more rows, which may be of new classes."""
+        features, points, refitted = extend(self.features, X, n_jobs)
+        more = read_voters(y, sample_weight, count(points) - refitted * len(self), classes)
+        if len(more) != len(self.outputs):
+            raise ValueError(f"y has {len(more)} columns, but the model has {len(self.outputs)}.")
+        outputs = tuple(old.extended(new) for old, new in zip(self.outputs, more, strict=True))
+        if self.ensemble and len(outputs[0].classes) > len(self.classes):
+            raise ValueError("An ensemble cannot learn a new class. Fit on all the rows.")
+        if refitted:
+            rows = TrainingRows.of(points, features.metric, outputs, self.rows.settings)
+        else:
+            rows = self.rows.extended(points, more, len(self))
+        return replace(self, features=features, rows=rows, outputs=outputs)
+
+    def __len__(self) -> int:
+        return len(self.outputs[0].labels)
+
+    @property
+    def classes(self) -> Array:
+        """Those of the first output, which is usually the only one."""
+        return self.outputs[0].classes
+
+    @cached_property
+    def votes(self) -> list[Vote]:
+        """One for each output."""
+        settings = self.vote_settings
+        span = self.diagonal if settings.weights == "complement" else np.inf
+        columns = self.features.n_features_in or 1
+        pairs = zip(for_each_output(settings, len(self.outputs)), self.outputs, strict=True)
+        return [Vote(one, voters, columns, span) for one, voters in pairs]
+
+    @cached_property
+    def diagonal(self) -> float:
+        """D of `complement` weights."""
+        return diagonal(self.rows.searcher.points, self.features.metric)
+
+    def predict(self, X: Any, n_jobs: int | None = None) -> Array:
+        """A label for each row; with several outputs, a column for each."""
+        queries, total = self._queries(X, n_jobs)
+        votes = self.votes
+        winners = np.empty((len(votes), total), np.int64)
+        given = self._extras(queries)
+
+        def consume(places: Places, neighbors: Neighbors) -> None:
+            for output, vote in enumerate(votes):
+                winners[output, places] = vote.winners(neighbors, places, *given(vote, places))
+
+        self._visit(queries, total, consume, n_jobs)
+        if len(votes) == 1:
+            return self.classes.take(winners.ravel())
+        return _side_by_side([v.classes[won] for v, won in zip(self.outputs, winners, strict=True)])
+
+    def answers(self, X: Any, shares: bool = False, n_jobs: int | None = None) -> list[Answers]:
+        """For each output: labels, confidence and, if asked for, every class's share."""
+        queries, total = self._queries(X, n_jobs)
+        found = [_room(total, voters.classes, shares) for voters in self.outputs]
+        votes, given = self.votes, self._extras(queries)
+
+        def consume(places: Places, neighbors: Neighbors) -> None:
+            for vote, room in zip(votes, found, strict=True):
+                extras = given(vote, places)
+                tally = vote.tally(neighbors, places, *extras, shares=shares, weights=False)
+                room.labels[places] = vote.voters.classes[tally.winners]
+                room.confidence[places] = tally.confidence
+                if shares:
+                    room.shares[places] = tally.shares
+
+        self._visit(queries, total, consume, n_jobs)
+        return found
+
+    def shares(self, X: Any, n_jobs: int | None = None) -> Floats:
+        """(queries, classes), for the first output."""
+        return self.answers(X, True, n_jobs)[0].shares
+
+    def evidence(self, X: Any, n_jobs: int | None = None) -> Evidence:
+        """The neighbours and the tally behind each prediction."""
+        queries, total = self._queries(X, n_jobs)
+        neighbors = self.rows.search(queries, self._reach(queries), n_jobs)
+        given, places = self._extras(queries), slice(0, total)
+        tallies = [vote.tally(neighbors, places, *given(vote, places)) for vote in self.votes]
+        return Evidence(self.rows.points if queries is None else queries, neighbors, tallies)
+
+    def kneighbors(
+        self, X: Any, k: int | None = None, n_jobs: int | None = None
+    ) -> tuple[Floats, Ints]:
+        """The distances and numbers of each query's k nearest rows."""
+        queries, _ = self._queries(X, n_jobs)
+        k = self.vote_settings.n_neighbors if k is None else k
+        check_k(k, len(self.rows.searcher) - (queries is None))
+        return self.rows.nearest(queries, int(k), n_jobs)
+
+    def _checked(self) -> Model:
+        """Settings that do not suit the classes are refused now, not at the first prediction."""
+        _ = self.votes
+        return self
+
+    def _queries(self, X: Any, n_jobs: int | None) -> tuple[Points | None, int]:
+        if X is None:
+            return None, len(self)
+        queries = self.features.transform(X, n_jobs)
+        return queries, count(queries)
+
+    @cached_property
+    def _usual_reach(self) -> Reach:
+        return reach([self.vote_settings], len(self.rows.searcher))
+
+    def _reach(self, queries: Points | None) -> Reach:
+        if queries is None:
+            return reach([self.vote_settings], len(self.rows.searcher) - 1)
+        return self._usual_reach
+
+    def _visit(
+        self, queries: Points | None, total: int, consume: Consumer, n_jobs: int | None
+    ) -> None:
+        if callable(self.vote_settings.weights):
+            # As in scikit-learn, the function sees all queries at once, on the caller's thread.
+            consume(slice(0, total), self.rows.search(queries, self._reach(queries), n_jobs))
+        else:
+            self.rows.visit(queries, self._reach(queries), consume, n_jobs)
+
+    def _extras(
+        self, queries: Points | None
+    ) -> Callable[[Vote, Places], tuple[Ints | None, Blend | None]]:
+        """A function that gives a batch's `left_out` and `blend`."""
+        ensemble = self.ensemble
+        points = self.rows.points if ensemble and queries is None else queries
+
+        def of_batch(vote: Vote, places: Places) -> tuple[Ints | None, Blend | None]:
+            left_out = vote.voters.left_out(places) if queries is None else None
+            if ensemble is None or points is None:
+                return left_out, None
+            return left_out, Blend(ensemble.shares(take(points, places)), ensemble.part)
+
+        return of_batch
+
+
+def _room(queries: int, classes: Array, shares: bool) -> Answers:
+    columns = len(classes) if shares else 0
+    if queries * columns > _MOST_SHARES:
+        raise ValueError(
+            f"Shares of {columns:,} classes for {queries:,} rows would take over 16 GiB. Ask for "
+            "fewer rows at a time, and check that the labels are classes and not IDs."
+        )
+    return Answers(
+        np.empty(queries, classes.dtype), np.empty(queries), np.empty((queries, columns))
+    )
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    """Columns of different kinds stay as they are, rather than all becoming text."""
+    alike = len({column.dtype.kind for column in columns}) == 1
+    return np.stack(columns, axis=1, dtype=None if alike else object)

@@ -1,0 +1,131 @@
+"""The training rows as the vote sees them: a class and a weight for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.growing import appended
+from nearkin.voting.labels import Labels, encode_labels, encode_outputs
+
+_UNWEIGHTED = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """For one output. A shard may list only some rows, with the sizes and masses of them all."""
+
+    classes: Array
+    labels: Ints  # for each row, its place in `classes`
+    weights: Floats  # for each row; empty if all are 1
+    sizes: Ints  # for each class, its rows of a weight above 0
+    masses: Floats  # for each class, the summed weight of its rows
+
+    @classmethod
+    def of(cls, labels: Labels, weights: Floats = _UNWEIGHTED) -> "Voters":
+        classes, codes = labels
+        sizes = np.bincount(codes[weights > 0] if len(weights) else codes, minlength=len(classes))
+        masses = np.bincount(codes, weights, len(classes)) if len(weights) else sizes
+        return cls(classes, codes, weights, sizes, masses.astype(np.float64))
+
+    def take(self, rows: Ints) -> "Voters":
+        """Only these rows, as for a fold. Every class keeps its number."""
+        weights = self.weights[rows] if len(self.weights) else self.weights
+        return Voters.of(Labels(self.classes, self.labels[rows]), weights)
+
+    def left_out(self, rows: slice | Ints) -> Ints:
+        """The class that shrinks when each of these rows is left out; -1 for a row of weight 0."""
+        labels = self.labels[rows]
+        return np.where(self.weights[rows] > 0, labels, -1) if len(self.weights) else labels
+
+    def with_classes(self, classes: Array) -> "Voters":
+        """The same rows, knowing these classes too. The rows are renumbered only if need be."""
+        if _is_text(classes) != _is_text(self.classes):
+            raise ValueError(
+                f"The label {classes.item(0)!r} is not of the kind of the earlier ones, "
+                f"such as {self.classes.item(0)!r}."
+            )
+        found = np.searchsorted(self.classes[:-1], classes)
+        if (self.classes[found] == classes).all():
+            return self
+        every = np.union1d(self.classes, classes)
+        places = np.searchsorted(every, self.classes)
+        sizes, masses = np.zeros(len(every), np.int64), np.zeros(len(every))
+        sizes[places], masses[places] = self.sizes, self.masses
+        labels = self.labels if places[-1] == len(places) - 1 else places[self.labels]
+        return Voters(every, labels, self.weights, sizes, masses)
+
+    def extended(self, more: "Voters") -> "Voters":
+        """These rows and then those, which may bring new classes."""
+        old = self.with_classes(more.classes)
+        places = np.searchsorted(old.classes, more.classes)
+        sizes, masses = old.sizes.copy(), old.masses.copy()
+        sizes[places] += more.sizes
+        masses[places] += more.masses
+        weights = old.weights
+        if len(weights) or len(more.weights):
+            weights = appended(old._every_weight(), more._every_weight())
+        labels = appended(old.labels, places[more.labels])
+        return Voters(old.classes, labels, weights, sizes, masses)
+
+    def _every_weight(self) -> Floats:
+        return self.weights if len(self.weights) else np.ones(len(self.labels))
+
+
+def _is_text(classes: Array) -> bool:
+    return isinstance(classes[0], str)
+
+
+def read_voters(
+    y: Any, sample_weight: ArrayLike | None, rows: int, classes: Any = None
+) -> list[Voters]:
+    """The voters for each column of `y`. `classes` may name more than those that occur."""
+    outputs = encode_outputs(y)
+    if len(outputs[0].codes) != rows:
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {rows} rows, and y has {len(outputs[0].codes)}."
+        )
+    weights = _row_weights(sample_weight, rows)
+    voters = [Voters.of(labels, weights) for labels in outputs]
+    if classes is None:
+        return voters
+    pairs = zip(voters, classes if len(voters) > 1 else [classes], strict=True)
+    return [one.with_classes(encode_labels(named).classes) for one, named in pairs]
+
+
+def _row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    if sample_weight is None:
+        return _UNWEIGHTED
+    weights = np.array(sample_weight, np.float64)
+    if weights.shape not in ((), (rows,)):
+        raise ValueError(
+            f"sample_weight must hold one number for each of the {rows} rows, "
+            f"but has shape {weights.shape}."
+        )
+    weights = np.full(rows, weights)
+    (bad,) = (~np.isfinite(weights) | (weights < 0)).nonzero()
+    if len(bad):
+        raise ValueError(
+            f"sample_weight is {weights[bad[0]]} in row {bad[0]}. Negative values in data passed "
+            "as weights, NaN and infinity have no meaning: use 0 to leave a row out."
+        )
+    return weights
+
+
+def alike(outputs: Sequence[Voters]) -> Ints:
+    """A number for each row, shared only by rows that vote alike in every output."""
+    tags, weights = outputs[0].labels, outputs[0].weights
+    others = [voters.labels for voters in outputs[1:]]
+    if len(weights):
+        others.append(np.unique(weights, return_inverse=True)[1])
+    bound = len(outputs[0].classes)
+    for codes in others:
+        span = int(codes.max()) + 1
+        if bound * span > 2**62:
+            tags, bound = np.unique(tags, return_inverse=True)[1], len(tags)
+        tags, bound = tags * span + codes, bound * span
+    return tags
