@@ -70,7 +70,7 @@ def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: in
     return Table(
         schema,
         frame,
-        numbers if slots else None,
+        numbers,
         tuple(others[place] for place in categories),
         tuple(others[place] for place in texts),
         tuple(unseen[place] for place in sorted(unseen)),

@@ -36,7 +36,7 @@ class Numbers:
     @cached_property
     def slots(self) -> Ints:
         """For each output column, the number column that it comes from."""
-        return np.r_[np.arange(len(self.summary.low)), self.marked]
+        return np.concatenate([np.arange(len(self.summary.low)), self.marked])
 
     @cached_property
     def _typical(self) -> tuple[Floats, Floats]:
@@ -98,7 +98,7 @@ class DenseBlock:
         out = np.zeros((len(table), ends[-1]))
 
         def write(rows: slice) -> None:
-            if self.numbers is not None and table.numbers is not None:
+            if self.numbers is not None:
                 self.numbers.write(table.numbers[rows], out[rows, : ends[0]])
             for category, start, end in zip(self.categories, ends, ends[1:], strict=False):
                 out[rows, start:end] = category.rows.take(table.codes[category.slot][rows], axis=0)

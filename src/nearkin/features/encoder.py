@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from nearkin.features.sparse_scaling import SparseFactors, SparseRanks, fit_spar
 from nearkin.features.summary import Summary, has_blanks
 from nearkin.features.table import Table
 from nearkin.features.text import TfIdf, is_prose
-from nearkin.metrics import Parts, Points, Strings
+from nearkin.metrics import Objects, Parts, Points, Strings
 
 #: A category with more levels than this is kept as one column of codes.
 MOST_CODED_LEVELS = 64
@@ -62,7 +63,7 @@ class Encoder:
 
     def __call__(self, table: Table, n_jobs: int | None = None) -> Points:
         if table.schema.form == "objects":
-            return table.originals
+            return cast(Objects, table.originals)
         first = self.dense(table, n_jobs) if self.dense else table.numbers
         if self.sparse:
             first = self.sparse(first)
@@ -70,7 +71,7 @@ class Encoder:
             first = mapping(first, n_jobs)
         if not (self.uncoded or self.texts):
             return first
-        parts: list[Points] = [] if first is None else [first]
+        parts: list[Points] = [first] if first.shape[1] else []
         if self.uncoded:
             parts.append(np.stack([table.codes[slot] for slot in self.uncoded], 1, dtype=float))
         for tf_idf, texts in zip(self.texts, table.texts, strict=True):
@@ -143,7 +144,7 @@ def _fit_numbers(
     n_jobs: int | None,
 ) -> Numbers | None:
     numbers = table.numbers
-    if numbers is None:
+    if not numbers.shape[1]:
         return None
     plain = table.schema.form == "array" and scale is None and summary is None
     if plain and not (settings.fills_blanks and has_blanks(numbers)):

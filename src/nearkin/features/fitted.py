@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,13 +13,13 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.features.autoencoder import train_autoencoder
 from nearkin.features.distance import fit_metric
 from nearkin.features.encoder import Encoder, resolve_scale
-from nearkin.features.inputs import read_queries, read_training
+from nearkin.features.inputs import read_originals, read_queries, read_training
 from nearkin.features.maps import ColumnWeights, Map
 from nearkin.features.schema import Column, Role, Schema
-from nearkin.features.settings import FeatureSettings
+from nearkin.features.settings import LEARNING_METRICS, FeatureSettings
 from nearkin.features.summary import Summary, has_blanks
-from nearkin.features.table import Originals, Surprise, Table, join_originals
-from nearkin.metrics import Metric, Parts, Points
+from nearkin.features.table import Originals, Surprise, Table, first_ids, join_originals
+from nearkin.metrics import Joined, Metric, Parts, Points
 
 #: A value is far out when it lies this many times the training range beyond it.
 _FAR = 3
@@ -53,6 +54,21 @@ class Features:
         metric = fit_metric(settings, table.schema, encoder, points)
         return cls(settings, table.schema, encoder, metric, (table.originals,)), points
 
+    @classmethod
+    def restore(
+        cls,
+        settings: FeatureSettings,
+        schema: Schema,
+        encoder: Encoder,
+        originals: Originals,
+        learned: Mapping[str, Any] | None,
+        points: Points | None,
+    ) -> tuple[Features, Points]:
+        """Fitted features from their stored state. Points not given are encoded again."""
+        points = encoder(read_originals(schema, originals)) if points is None else points
+        metric = fit_metric(settings, schema, encoder, points, learned)
+        return cls(settings, schema, encoder, metric, (originals,)), points
+
     def read(self, X: Any, first_row: int = 0, n_jobs: int | None = None) -> Table:
         """X's columns, matched to ours. Errors count rows from `first_row` + 1."""
         return read_queries(self.schema, X, first_row, n_jobs)
@@ -61,23 +77,22 @@ class Features:
         """The points of X, which may be a Table."""
         table = read_queries(self.schema, X, 0, n_jobs)
         if self._may_meet_first_blank and has_blanks(table.numbers):
-            return self._filling_encoder(table, n_jobs)
+            return self.filling_encoder(table, n_jobs)
         return self.encoder(table, n_jobs)
 
     def surprises(self, table: Table) -> list[Surprise]:
         """The unseen categories in a table from `read`, and its values far outside training's."""
         found = list(table.unseen)
-        if not isinstance(table.numbers, np.ndarray) or self.settings.metric == "precomputed":
+        dense = isinstance(table.numbers, np.ndarray) and table.numbers.size
+        if not dense or self.settings.metric == "precomputed":
             return found
         low, high = self.summary.low, self.summary.high
         margin = np.where(high > low, _FAR * (high - low), np.inf)
         far = (table.numbers < low - margin) | (table.numbers > high + margin)
-        for slot in np.flatnonzero(far.any(axis=0)):
+        for slot in np.flatnonzero(far.any(axis=0)).tolist():
             column, row = self.columns[self.schema.quantities[slot]], int(far[:, slot].argmax())
             is_date = column.role == Role.DATE
-            example = (
-                table.originals[row, column.name] if is_date else f"{table.numbers[row, slot]:g}"
-            )
+            example = table.frame[row, column.name] if is_date else f"{table.numbers[row, slot]:g}"
             found.append(Surprise(column.name, "far", int(far[:, slot].sum()), str(example)))
         return found
 
@@ -91,8 +106,7 @@ class Features:
 
     def without_rows(self) -> Features:
         """Just enough to transform other rows: small, for sending to another process."""
-        encoder = self._filling_encoder if self._may_meet_first_blank else self.encoder
-        return replace(self, encoder=encoder, pieces=())
+        return replace(self, encoder=self.filling_encoder, pieces=())
 
     def dense(self, points: Points) -> Array | None:
         """The part of the points that a map would take, if there is one."""
@@ -116,6 +130,12 @@ class Features:
         """The scaling in force, with `auto` settled."""
         return resolve_scale(self.schema, self.settings)
 
+    @property
+    def learned(self) -> Mapping[str, Any] | None:
+        """The parameters that the metric took from the training rows."""
+        first = self.metric.metrics[0] if isinstance(self.metric, Joined) else self.metric
+        return dict(first.params) if first.name in LEARNING_METRICS else None
+
     @cached_property
     def originals(self) -> Originals:
         """The training rows as given; a frame of either library as a Polars frame."""
@@ -124,7 +144,7 @@ class Features:
     @property
     def ids(self) -> Array | None:
         """The first ID column of the training rows."""
-        return Table(self.schema, self.originals).ids
+        return first_ids(self.schema, self.originals)
 
     @cached_property
     def summary(self) -> Summary:
@@ -158,8 +178,10 @@ class Features:
         return plain and self.settings.fills_blanks
 
     @cached_property
-    def _filling_encoder(self) -> Encoder:
-        return self.encoder.with_summary(self.summary, fills=True)
+    def filling_encoder(self) -> Encoder:
+        """The encoder, with the summary that a plain array's has put off until now."""
+        put_off = self._may_meet_first_blank
+        return self.encoder.with_summary(self.summary, fills=True) if put_off else self.encoder
 
 
 def dense_part(encoder: Encoder, points: Points) -> Array:

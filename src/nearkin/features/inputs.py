@@ -36,7 +36,7 @@ def read_training(X: Any, settings: FeatureSettings, n_jobs: int | None = None) 
     cells = X if _is_frame(X) and wants_roles else _unboxed(X)
     if isinstance(cells, np.ndarray):
         if (strings := _strings(cells)) is not None:
-            return Table(Schema("strings", 1), strings, texts=(strings,))
+            return Table.of_items(Schema("strings", 1), strings)
         if _checked(cells).dtype.kind in _NUMERIC_KINDS and not wants_roles:
             if callable(settings.metric) and cells.dtype != np.float32:
                 vectors = np.array(cells, np.float64, order="C")
@@ -78,6 +78,17 @@ def read_queries(
     return table if schema.form == "frame" else _read_matrix(schema, table.numbers, False)
 
 
+def read_originals(schema: Schema, originals: Any, n_jobs: int | None = None) -> Table:
+    """Read rows that were read by this schema before."""
+    if schema.form == "frame":
+        from nearkin.features.columns import read_columns
+
+        return read_columns(schema, originals, 0, n_jobs)
+    if schema.form in ("strings", "objects"):
+        return Table.of_items(schema, originals)
+    return Table(schema, originals, originals)
+
+
 def column_names(X: Any) -> tuple[str, ...] | None:
     """As in scikit-learn, a frame has names only if all of them are strings."""
     if not _is_frame(X):
@@ -102,21 +113,26 @@ def _read_strings(schema: Schema, X: Any) -> Table:
     strings = _strings(cells[:, 0] if cells.shape[1:] == (1,) else cells)
     if strings is None:
         raise ValueError("The model was trained on strings, so X must be a list of strings.")
-    return Table(schema, strings, texts=(strings,))
+    return Table.of_items(schema, strings)
 
 
 def _read_objects(schema: Schema, X: Any, own: bool) -> Table:
     """The items for a callable metric. Each row of a frame is a tuple."""
     if _is_frame(X):
         places = list(schema.match(column_names(X), X.shape[1]).values())
-        items = [tuple(row) for row in np.asarray(X, object)[:, places].tolist()]
+        items: list[object] = [tuple(row) for row in np.asarray(X, object)[:, places].tolist()]
     elif isinstance(X, str) or not isinstance(X, Iterable):
         raise ValueError(f"X must be a list of items, not one {type(X).__name__}.")
     else:
-        # An item that is equal only to itself would not survive being copied.
-        items = [copy.deepcopy(x) if own and type(x).__eq__ is not object.__eq__ else x for x in X]
+        items = list(map(_own_copy, X) if own else X)
     _check_size((len(items), 1))
-    return Table(schema, Objects(items))
+    return Table.of_items(schema, Objects(items))
+
+
+def _own_copy(item: object) -> object:
+    """An item that is equal only to itself is kept, since its copy would be another item."""
+    has_value = any("__eq__" in vars(kind) for kind in type(item).__mro__[:-1])
+    return copy.deepcopy(item) if has_value else item
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
@@ -149,9 +165,9 @@ def _unboxed(X: Any) -> Any:
         cells = X.to_numpy() if plain else X
         return cells.astype(np.float64) if plain and cells.dtype == object else cells
     if isinstance(X, np.ma.MaskedArray):
-        return X.astype(np.float64).filled(np.nan)
+        return np.ma.filled(X.astype(np.float64), np.nan)
     cells = _as_array(X)
-    if cells.dtype == object and all(issubclass(t, _NUMBER_TYPES) for t in cell_types(cells)):
+    if cells.dtype == object and all(issubclass(t, _NUMBER_TYPES) for t in _cell_types(cells)):
         return cells.astype(np.float64)
     return cells
 
@@ -169,7 +185,7 @@ def _as_array(X: Any) -> Array:
     return cells
 
 
-def cell_types(cells: Array) -> set[type]:
+def _cell_types(cells: Array) -> set[type]:
     return set(map(type, cells.ravel().tolist()))
 
 
@@ -178,7 +194,7 @@ def _strings(cells: Array) -> Array | None:
     if cells.ndim != 1 or cells.dtype.kind not in "OUT":
         return None
     strings = cells.astype(object)
-    if cell_types(strings) == {str}:
+    if _cell_types(strings) == {str}:
         return strings
     is_text = np.array([isinstance(cell, str) for cell in strings], bool)
     if not is_text.any() or not set(map(str, strings[~is_text])) <= {"None", "nan", "<NA>"}:

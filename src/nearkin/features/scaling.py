@@ -39,9 +39,8 @@ class Ranks:
     knots: Floats  # (columns, evenly spaced quantiles)
 
     def __call__(self, numbers: Array) -> Floats:
-        ranks = np.empty(numbers.shape)
-        for column, (values, shares) in enumerate(self._curves):
-            ranks[:, column] = np.interp(numbers[:, column], values, shares)
+        pairs = zip(numbers.T, self._curves, strict=True)
+        ranks = np.stack([np.interp(column, *curve) for column, curve in pairs], axis=1)
         return np.where(np.isfinite(numbers), ranks, numbers)
 
     def typical(self, summary: Summary) -> tuple[Floats, Floats]:

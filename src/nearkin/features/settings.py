@@ -9,6 +9,8 @@ from nearkin.arrays import Array
 SCALES = ("standard", "minmax", "robust", "quantile")
 ENCODINGS = ("onehot", "effect", "autoencoder")
 EDIT_METRICS = ("levenshtein", "normalized_levenshtein")
+#: Those that take their parameters from the training rows, unless the user gives them.
+LEARNING_METRICS = ("seuclidean", "mahalanobis", "rbf")
 
 Scale: TypeAlias = str | Sequence[float] | Array | None
 #: A column's name or place -> the name of a role, or the levels of an ordered category, in order.
@@ -16,6 +18,7 @@ Roles: TypeAlias = Mapping[str, str | Sequence[object]] | Mapping[int, str | Seq
 
 _SHIFT_BLIND = frozenset(
     {"auto", "minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev"}
+    | {"infinity", "p"}
     | {"sqeuclidean", "seuclidean", "mahalanobis", "rbf", "nan_euclidean", "gower"}
 )
 

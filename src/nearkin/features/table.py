@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from nearkin.arrays import Array, Ints
 from nearkin.features.schema import Role, Schema
-from nearkin.metrics import Objects, concatenate, count, take
+from nearkin.metrics import Objects, concatenate
 
 if TYPE_CHECKING:
     import polars as pl
@@ -53,7 +53,7 @@ class Table:
 
     schema: Schema
     originals: Originals
-    numbers: Array | csr_array | None = None  # (rows, quantities), NaN where blank
+    numbers: Array | csr_array  # (rows, quantities), NaN where blank
     codes: tuple[Array, ...] = ()  # the level of each row, for each category
     texts: tuple[Array, ...] = ()
     unseen: tuple[Surprise, ...] = ()
@@ -61,33 +61,42 @@ class Table:
     def __len__(self) -> int:
         return count_originals(self.originals)
 
+    @classmethod
+    def of_items(cls, schema: Schema, items: Array | Objects) -> Table:
+        """Of strings or objects."""
+        texts = () if isinstance(items, Objects) else (items,)
+        return cls(schema, items, np.empty((len(items), 0)), texts=texts)
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The originals, where the schema's form is `frame`."""
+        return cast("pl.DataFrame", self.originals)
+
     @property
     def ids(self) -> Array | None:
-        """The first ID column, if these rows have one."""
-        names = [column.name for column in self.schema.listed if column.role == Role.ID]
-        if not names or names[0] not in self.originals.columns:
-            return None
-        return self.originals[names[0]].to_numpy()
+        return first_ids(self.schema, self.originals)
 
     def take(self, rows: slice | Ints) -> Table:
         """Some of the rows, with the roles and levels of the whole."""
-        originals = take_originals(self.originals, rows)
+        originals = self.originals[rows]
         if self.numbers is self.originals:
             return Table(self.schema, originals, originals)
-        numbers = None if self.numbers is None else self.numbers[rows]
         codes, texts = (tuple(each[rows] for each in group) for group in (self.codes, self.texts))
-        return Table(self.schema, originals, numbers, codes, texts)
+        return Table(self.schema, originals, self.numbers[rows], codes, texts)
 
 
-def take_originals(originals: Originals, rows: slice | Ints) -> Originals:
-    return take(originals, rows) if isinstance(originals, Objects) else originals[rows]
+def first_ids(schema: Schema, originals: Originals) -> Array | None:
+    """The first ID column, if these rows have one."""
+    names = [column.name for column in schema.listed if column.role == Role.ID]
+    frame = cast("pl.DataFrame", originals)
+    return frame[names[0]].to_numpy() if names and names[0] in frame.columns else None
 
 
 def count_originals(originals: Originals) -> int:
-    return count(originals) if isinstance(originals, Objects) else int(originals.shape[0])
+    return len(originals) if isinstance(originals, Objects) else int(originals.shape[0])
 
 
-def join_originals(schema: Schema, pieces: Sequence[Originals]) -> Originals:
+def join_originals(schema: Schema, pieces: Sequence[Any]) -> Originals:
     if len(pieces) == 1:
         return pieces[0]
     if schema.form == "frame":
