@@ -52,9 +52,14 @@ def parse_dates(cells: pl.Series, date_format: str | None = None) -> pl.Series:
     return cells.replace_strict(spellings, moments, default=None, return_dtype=pl.Datetime("us"))
 
 
+def date_like(cells: pl.Series) -> pl.Series:
+    """Which cells have the shape of a date: a quick first look."""
+    return _plain(cells).str.contains(_DATE_AND_TIME).fill_null(False)
+
+
 def date_order(cells: pl.Series) -> str | None:
     """The order, "dmy" or "mdy", if these cells show whether the day or the month comes first."""
-    numeric = cells.filter(cells.str.contains(r"(?:^|\s)[0-9]{1,2}[-/.]"))
+    numeric = cells.filter(cells.str.contains(r"^[^0-9]*[0-9]{1,2}[-/.]"))
     return _order_of(_parts(numeric.unique())) if len(numeric) else None
 
 
@@ -72,9 +77,12 @@ def _parse_iso(cells: pl.Series) -> pl.Series | None:
     return dates if dates.null_count() == cells.null_count() else None
 
 
+def _plain(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
 def _parts(spellings: pl.Series) -> pl.DataFrame:
-    plain = spellings.str.strip_chars().str.to_lowercase().str.replace_all(r"\s+", " ")
-    return plain.str.extract_groups(_DATE_AND_TIME).struct.unnest()
+    return _plain(spellings).str.extract_groups(_DATE_AND_TIME).struct.unnest()
 
 
 def _order_of(parts: pl.DataFrame) -> str | None:

@@ -50,13 +50,19 @@ def parse_numbers(cells: pl.Series, decimal: str | None = None) -> pl.Series:
     return numbers.fill_nan(None)
 
 
+def number_like(cells: pl.Series) -> pl.Series:
+    """Which cells have the shape of a number, whatever the decimal mark: a quick first look."""
+    is_plain = cells.cast(pl.Float64, strict=False).is_not_null()
+    return is_plain | _plain(cells).str.contains(_DECORATED).fill_null(False)
+
+
 def decimal_mark(cells: pl.Series) -> str | None:
     """The decimal mark that these cells show, or None if they read equally well with either."""
-    marked = cells.filter(cells.str.contains_any([".", ","]))
-    for sample in (marked.head(_SAMPLE), marked.slice(_SAMPLE)):
-        if sample.is_empty():
-            break
-        parts = _parts(sample)
+    for sample in (cells.head(_SAMPLE), cells.slice(_SAMPLE)):
+        marked = sample.filter(sample.str.contains_any([".", ","]))
+        if marked.is_empty():
+            continue
+        parts = _parts(marked.unique())
         points, commas = (parts["digits"].str.contains(_WELL_FORMED[mark]).sum() for mark in ".,")
         if points != commas:
             return "." if points > commas else ","
@@ -77,10 +83,13 @@ def refuse_either_way(cells: pl.Series, marks: str) -> None:
         )
 
 
-def _parts(cells: pl.Series) -> pl.DataFrame:
+def _plain(cells: pl.Series) -> pl.Series:
     # NFKC turns full-width digits and no-break spaces into plain ones.
-    plain = cells.str.normalize("NFKC").str.replace_many(_LOOK_ALIKES).str.strip_chars()
-    return plain.str.extract_groups(_DECORATED).struct.unnest()
+    return cells.str.normalize("NFKC").str.replace_many(_LOOK_ALIKES).str.strip_chars()
+
+
+def _parts(cells: pl.Series) -> pl.DataFrame:
+    return _plain(cells).str.extract_groups(_DECORATED).struct.unnest()
 
 
 def _parse_decorated(cells: pl.Series, decimal: str) -> pl.Series:

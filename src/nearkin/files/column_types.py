@@ -1,0 +1,219 @@
+"""Turning columns of text into numbers and dates, the same way in every batch of a file.
+
+A column's own cells settle its decimal mark and its order of day and month; failing that, the
+other columns do. Once a column has been read one way, a later batch cannot change it.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import polars as pl
+
+from nearkin import cells
+from nearkin.cells.numbers import refuse_either_way
+from nearkin.files.formulas import unguard_formulas
+from nearkin.files.limits import MAX_CELL_BYTES
+from nearkin.files.options import ReadOptions
+from nearkin.files.table import Table
+
+_SAMPLE_ROWS = 32
+_EXACT_INTEGERS = 2**53
+
+
+class _Convention:
+    """One choice that a file makes, such as its decimal mark, kept for each column."""
+
+    def __init__(self, shown_by: Callable[[pl.Series], str | None], option: str) -> None:
+        self._shown_by, self._option = shown_by, option
+        self.settled: dict[str, str] = {}
+
+    def observe(self, columns: Iterable[pl.Series]) -> None:
+        for column in columns:
+            shown = self._shown_by(column)
+            if shown and self.settled.setdefault(column.name, shown) != shown:
+                raise ValueError(
+                    f"column {column.name!r} changes from {self._option} "
+                    f"{self.settled[column.name]} to {self._option} {shown} part of the way "
+                    "down; write it one way, or give that option"
+                )
+
+    def shared(self) -> str | None:
+        choices = set(self.settled.values())
+        return choices.pop() if len(choices) == 1 else None
+
+    def of(self, name: str) -> str | None:
+        return self.settled.get(name) or self.shared()
+
+
+class ColumnTyper:
+    """Types the batches of one file, in order."""
+
+    def __init__(self, options: ReadOptions, types_declared: bool = False) -> None:
+        self._options, self._types_declared = options, types_declared
+        self._marks = _Convention(cells.decimal_mark, "--decimal")
+        self._orders = _Convention(cells.date_order, "--date-format")
+
+    def __call__(self, batch: Table) -> Table:
+        frame = batch.frame
+        text = self._options.text_columns(frame.columns)
+        strings = [name for name, dtype in frame.schema.items() if dtype == pl.String]
+        candidates = [name for name in strings if name not in text and not self._types_declared]
+        try:
+            typed = (
+                self._typed_columns(frame[candidates], batch.delimiter)
+                if candidates and frame.height
+                else {}
+            )
+        except cells.AmbiguousCell as error:
+            raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
+        untyped = [name for name in strings if name not in typed]
+        frame = _tidy_text(frame, strings if self._options.keep_text else untyped, batch.delimiter)
+        _check_cell_lengths([frame[name] for name in untyped], batch.rows)
+        as_text = [name for name in text if frame.schema[name] != pl.String]
+        columns = {column.name: column for column in frame.iter_columns()}
+        columns |= {name: _as_text(columns[name]) for name in as_text} | typed
+        return replace(
+            batch,
+            frame=pl.DataFrame(columns),
+            date_order=self._orders.shared(),
+            as_typed=frame if self._options.keep_text else None,
+        )
+
+    def _typed_columns(self, frame: pl.DataFrame, delimiter: str | None) -> dict[str, pl.Series]:
+        typed = self._patterned_dates(frame)
+        numeric, dated, whole = _first_look(frame)
+        numeric = [name for name in numeric if name not in typed]
+        dated = [name for name in dated if name not in typed]
+        if numeric:
+            typed |= self._numbers(frame[numeric], whole, delimiter)
+        return typed | self._dates([frame[name] for name in dated if name not in typed])
+
+    def _patterned_dates(self, frame: pl.DataFrame) -> dict[str, pl.Series]:
+        """The columns that fit the pattern of --date-format, even if they look like numbers."""
+        pattern = self._options.date_format or ""
+        if "%" not in pattern:
+            return {}
+        return _complete((column, cells.parse_dates(column, pattern)) for column in frame)
+
+    def _numbers(
+        self, frame: pl.DataFrame, whole: set[str], delimiter: str | None
+    ) -> dict[str, pl.Series]:
+        casts = frame.select(
+            pl.nth(i).cast(pl.Int64 if name in whole else pl.Float64, strict=False)
+            for i, name in enumerate(frame.columns)
+        )
+        codes = _digit_codes(frame)
+        plain = {
+            cast.name: cast
+            for column, cast in zip(frame, casts, strict=True)
+            if cast.null_count() == column.null_count() < len(column) and cast.name not in codes
+        }
+        rest = [column for column in frame if column.name not in plain and column.name not in codes]
+        pointed = [frame[name] for name, cast in plain.items() if cast.dtype == pl.Float64]
+        if delimiter is not None and self._commas_matter(rest, delimiter):
+            rest += pointed  # 1.234 may be a thousand
+            plain = {name: cast for name, cast in plain.items() if cast.dtype == pl.Int64}
+        else:
+            self._marks.settled |= {c.name: "." for c in pointed if delimiter is not None}
+        if self._options.decimal is None:
+            self._marks.observe(rest)
+        parsed = _complete((column, self._parse_numbers(column, delimiter)) for column in rest)
+        numbers = {
+            n: c.fill_nan(None) if c.dtype.is_float() else c for n, c in plain.items()
+        } | parsed
+        return {name: found for name, found in numbers.items() if not _is_key(frame[name], found)}
+
+    def _commas_matter(self, columns: list[pl.Series], delimiter: str) -> bool:
+        if self._options.decimal is not None:
+            return self._options.decimal == ","
+        if delimiter == ";" or "," in self._marks.settled.values():
+            return True
+        return any(column.str.contains(",", literal=True).any() for column in columns)
+
+    def _parse_numbers(self, column: pl.Series, delimiter: str | None) -> pl.Series:
+        mark = self._options.decimal or self._marks.of(column.name)
+        if mark is None and delimiter != ",":
+            # Semicolons are the custom where the comma is the decimal mark.
+            refuse_either_way(column, marks=".," if delimiter == ";" else ",")
+        mark = mark or "."
+        if column.str.contains_any([".", ","]).any():
+            self._marks.settled[column.name] = mark
+        numbers = cells.parse_numbers(column, mark)
+        is_whole = not column.str.contains(f"[{mark}%]|[0-9][eE]").any()
+        fits = (numbers.abs() < _EXACT_INTEGERS).all()
+        return numbers.cast(pl.Int64) if is_whole and fits else numbers
+
+    def _dates(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
+        given = self._options.date_format if self._options.date_format in ("dmy", "mdy") else None
+        if given is None:
+            self._orders.observe(columns)
+        orders = {column.name: given or self._orders.of(column.name) for column in columns}
+        self._orders.settled |= {name: order for name, order in orders.items() if order}
+        return _complete((c, cells.parse_dates(c, orders[c.name])) for c in columns)
+
+
+def _first_look(frame: pl.DataFrame) -> tuple[list[str], list[str], set[str]]:
+    """The columns whose first cells could be numbers, dates and whole numbers."""
+    head = frame.head(_SAMPLE_ROWS)
+    sample = pl.concat(head.get_columns(), rechunk=True)
+    is_blank = cells.blank(sample)
+
+    def fitting(fits: pl.Series) -> list[str]:
+        columns = (fits | is_blank).reshape((head.width, head.height)).arr.all()
+        return [name for name, fit in zip(frame.columns, columns, strict=True) if fit]
+
+    is_whole = sample.cast(pl.Int64, strict=False).is_not_null()
+    return (
+        fitting(cells.number_like(sample)),
+        fitting(cells.date_like(sample)),
+        {*fitting(is_whole)},
+    )
+
+
+def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> dict[str, pl.Series]:
+    """Of (text, values) pairs, the values that account for every cell that is not blank."""
+    return {
+        text.name: values
+        for text, values in readings
+        if values.count() and cells.blank(text.filter(values.is_null())).all()
+    }
+
+
+def _digit_codes(frame: pl.DataFrame) -> set[str]:
+    """The columns with a cell such as 007, whose zeros a number would lose."""
+    found = frame.select(pl.all().str.contains(r"^\s*0[0-9]+\s*$").any())
+    return {name for name, is_code in zip(frame.columns, found.row(0), strict=True) if is_code}
+
+
+def _is_key(text: pl.Series, numbers: pl.Series) -> bool:
+    """Whether the column holds whole numbers too long for a float to tell apart."""
+    if numbers.dtype == pl.Int64 or not (numbers.abs() >= _EXACT_INTEGERS).any():
+        return False
+    return text.filter(numbers.is_not_null()).str.contains(r"^\s*[-+]?[0-9]+\s*$").all()
+
+
+def _tidy_text(frame: pl.DataFrame, names: list[str], delimiter: str | None) -> pl.DataFrame:
+    # Columns go by position, since Polars reads a name like * or ^a$ as a pattern.
+    places = {name: place for place, name in enumerate(frame.columns)}
+    text = pl.nth([places[name] for name in names]).str.strip_chars()
+    text = text if delimiter is None else unguard_formulas(text)
+    return frame.with_columns(text.replace("", None)) if names else frame
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype == pl.Binary:
+        return column
+    if column.dtype.is_float():
+        # pandas stores whole-number labels as floats once one is missing.
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String)
+
+
+def _check_cell_lengths(columns: list[pl.Series], rows: pl.Series) -> None:
+    for column in columns:
+        too_long = (column.str.len_bytes() > MAX_CELL_BYTES).arg_true()
+        if len(too_long):
+            raise ValueError(
+                f"row {rows[too_long[0]]}, column {column.name!r}: the cell is over the limit "
+                f"of {MAX_CELL_BYTES:,} bytes"
+            )

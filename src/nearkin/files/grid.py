@@ -1,0 +1,129 @@
+"""From the bare cells under a header to a table, for text files and sheets alike.
+
+Blank rows and nameless blank columns go, and so do a saved index and a row of totals.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from nearkin.cells import number_like, parse_numbers
+from nearkin.files.layout import Layout
+from nearkin.files.options import ReadOptions
+from nearkin.files.table import Table, distinct_names, generated_name
+
+_INDEX_NAME = re.compile(r"|Unnamed: 0")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?")
+
+
+def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions) -> Iterator[Table]:
+    """Name and tidy batches of String cells. The first one with rows settles the columns."""
+    names: dict[int, str] | None = None
+    empty: list[int] = []
+    notes = layout.notes
+    for batch in map(_without_blank_rows, batches):
+        if batch.frame.is_empty():
+            continue
+        batch = _without_totals(batch)
+        if names is None:
+            empty = _nameless_blank_columns(batch.frame, layout, options)
+            index = _saved_index(batch.frame, layout, options, empty)
+            names = _names(layout, options, left_out={*empty, *index})
+            notes += ("left out the nameless first column, a saved index",) * len(index)
+        _check_still_blank(batch, empty)
+        frame = batch.frame[:, list(names)]
+        frame.columns = list(names.values())
+        has_header = layout.names is not None
+        yield replace(batch, frame=frame, has_header=has_header, notes=notes + batch.notes)
+        notes = ()
+    if names is None:
+        named = distinct_names(filter(None, layout.names or ()))
+        yield Table.numbered(pl.DataFrame(schema=dict.fromkeys(named, pl.String)), 1)
+
+
+def _is_blank(cells: pl.Series) -> pl.Series:
+    return (cells.str.strip_chars() == "").fill_null(True)
+
+
+def _without_blank_rows(batch: Table) -> Table:
+    is_blank = pl.repeat(True, batch.frame.height, eager=True)
+    for column in batch.frame.iter_columns():
+        is_blank &= _is_blank(column)
+        if not is_blank.any():
+            return batch
+    return batch.filter(~is_blank)
+
+
+def _without_totals(batch: Table) -> Table:
+    """Leave out a last row that is headed Total, if it does hold the sum of a column."""
+    last = next(filter(None, batch.frame.row(-1)), "")
+    if batch.frame.height < 3 or not _TOTAL.fullmatch(last.strip()):
+        return batch
+    for column in batch.frame.iter_columns():
+        for decimal in ".," if number_like(column.tail(1)).item() else "":
+            *_, total = numbers = parse_numbers(column, decimal)
+            if total and math.isclose(numbers.head(-1).sum(), total, rel_tol=1e-3):
+                kept = batch.filter(batch.rows < batch.rows[-1])
+                return kept.noting(f"left out row {batch.rows[-1]}, which holds totals")
+    return batch
+
+
+def _nameless_blank_columns(frame: pl.DataFrame, layout: Layout, options: ReadOptions) -> list[int]:
+    if layout.names is None and _expected_names(options, layout.width):
+        return []
+    nameless = [i for i, name in enumerate(layout.names or [""] * layout.width) if not name]
+    return [i for i in nameless if _is_blank(frame.to_series(i)).all()]
+
+
+def _saved_index(
+    frame: pl.DataFrame, layout: Layout, options: ReadOptions, empty: list[int]
+) -> list[int]:
+    """The leading columns in which pandas or R saved row numbers. They are not features."""
+    if layout.names is None or generated_name(0) in (*options.columns, *options.text):
+        return []
+    places = [i for i in range(layout.width) if i not in empty]
+    index = []
+    for place in places[:-1]:
+        if not _INDEX_NAME.fullmatch(layout.names[place]):
+            break
+        if frame.to_series(place).str.strip_chars().cast(pl.UInt64, strict=False).has_nulls():
+            break
+        index.append(place)
+    return index
+
+
+def _names(layout: Layout, options: ReadOptions, left_out: set[int]) -> dict[int, str]:
+    places = [i for i in range(layout.width) if i not in left_out]
+    if layout.names is not None:
+        names = distinct_names(layout.names[i] for i in places)
+    elif not options.columns:
+        names = distinct_names([""] * len(places))
+    elif not (names := _expected_names(options, len(places))):
+        expected = ", ".join(map(repr, options.columns[:12])) + ", ..." * (
+            len(options.columns) > 12
+        )
+        raise ValueError(
+            f"it has no header, and its {len(places)} columns cannot be matched to {expected}; "
+            "add a row of column names"
+        )
+    return dict(zip(places, names, strict=True))
+
+
+def _expected_names(options: ReadOptions, width: int) -> list[str]:
+    """The expected columns, less as many optional ones as it takes to fit; empty if none fits."""
+    absent = options.optional[: max(0, len(options.columns) - width)]
+    names = [name for name in options.columns if name not in absent]
+    return names if len(names) == width else []
+
+
+def _check_still_blank(batch: Table, empty: list[int]) -> None:
+    for place in empty:
+        filled = (~_is_blank(batch.frame.to_series(place))).arg_true()
+        if len(filled):
+            raise ValueError(
+                f"row {batch.rows[filled[0]]} has a value in column {place + 1}, which has no "
+                "name and was blank until then; name the column in the header"
+            )

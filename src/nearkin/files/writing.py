@@ -1,0 +1,158 @@
+"""Writing a table, or a stream of its batches, in the format that the file's name asks for."""
+
+import gzip
+import io
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import polars as pl
+
+from nearkin.files.atomic import atomic_output
+from nearkin.files.formulas import guard_formulas
+from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
+
+_Writer: TypeAlias = Callable[[Iterator[pl.DataFrame], BinaryIO], None]
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_LENGTH = 1_048_576, 16_384, 32_767
+_EXCEL_DIGITS = 15
+
+
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    target: Source = STANDARD_STREAM,
+    *,
+    inputs: Iterable[Source] = (),
+) -> int:
+    """Write atomically, never over one of `inputs`, and return the number of rows.
+
+    Batches need the same columns and types. The target and its format are checked before the
+    first batch is asked for. `-` and a name with no extension get CSV.
+    """
+    write, rows = _writer_for(target), 0
+
+    def counted(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        nonlocal rows
+        for frame in frames:
+            rows += frame.height
+            yield frame
+
+    with atomic_output(target, inputs) as file:
+        frames = counted([table] if isinstance(table, pl.DataFrame) else table)
+        write(chain([next(frames, pl.DataFrame())], frames), file)
+    return rows
+
+
+def _writer_for(target: Source) -> _Writer:
+    path = Path(target)
+    is_gzipped = path.suffix.lower() == ".gz"
+    suffix = Path(path.stem if is_gzipped else path).suffix.lower()
+    if suffix not in _WRITERS:
+        raise ValueError(
+            f"{describe_source(target)}: cannot write {suffix!r} files; "
+            "end the name with .csv, .tsv, .xlsx, .parquet or .jsonl"
+        )
+    return partial(_write_gzipped, _WRITERS[suffix]) if is_gzipped else _WRITERS[suffix]
+
+
+def _write_gzipped(write: _Writer, frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    packer = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
+    with io.BufferedWriter(packer) as packed:
+        write(frames, packed)
+
+
+def _write_delimited(delimiter: str, frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for number, frame in enumerate(frames):
+        names = guard_formulas(pl.Series(frame.columns, dtype=pl.String))
+        guarded = pl.DataFrame(dict(zip(names, map(_for_csv, frame), strict=True)))
+        # Python does the writing, so that a closed pipe or a full disk is an ordinary OSError.
+        file.write(guarded.write_csv(separator=delimiter, include_header=number == 0).encode())
+
+
+def _for_csv(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return guard_formulas(column.cast(pl.String))
+    if column.dtype == pl.Datetime:
+        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * _has_zone(column))
+    return column
+
+
+def _has_zone(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone is not None
+
+
+def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for frame in frames:
+        file.write(frame.write_ndjson().encode())
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    # Polars cannot append to a Parquet file, so the batches wait on disk and are streamed in.
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for number, frame in enumerate(frames):
+            parts.append(Path(folder, f"{number}.parquet"))
+            frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+        pl.scan_parquet(parts, glob=False, low_memory=True).sink_parquet(file)
+
+
+def _write_excel(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {
+            "constant_memory": True,
+            "tmpdir": folder,
+            "use_zip64": True,
+            "nan_inf_to_errors": True,
+            "default_date_format": "yyyy-mm-dd hh:mm:ss",
+            "remove_timezone": True,
+        }
+        with xlsxwriter.Workbook(file, settings) as workbook:
+            sheet = workbook.add_worksheet()
+            # Left to itself, XlsxWriter turns some strings into formulas and links.
+            sheet.add_write_handler(str, type(sheet).write_string)
+            sheet.freeze_panes(1, 0)
+            for place, row in enumerate(_excel_rows(frames)):
+                sheet.write_row(place, 0, row)
+
+
+def _excel_rows(frames: Iterator[pl.DataFrame]) -> Iterator[tuple[object, ...]]:
+    """The header and the rows, once all are known to fit: a sheet is small, and slow to write."""
+    held, height = [], 1
+    for frame in frames:
+        height += frame.height
+        if height > EXCEL_ROWS or frame.width > EXCEL_COLUMNS:
+            raise ValueError(
+                f"an Excel sheet holds at most {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} "
+                "columns; write .csv or .parquet instead"
+            )
+        held.append(pl.DataFrame([_for_excel(column) for column in frame]))
+    yield tuple(held[0].columns)
+    for frame in held:
+        yield from frame.iter_rows()
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10**_EXCEL_DIGITS).any():
+        return column.cast(pl.String)  # Excel would round it
+    if column.dtype == pl.String and (column.str.len_chars() > EXCEL_CELL_LENGTH).any():
+        raise ValueError(
+            f"column {column.name!r} has text longer than the {EXCEL_CELL_LENGTH:,} characters "
+            "of an Excel cell; write .csv or .parquet instead"
+        )
+    return column
+
+
+_WRITERS: dict[str, _Writer] = {
+    **dict.fromkeys(["", ".csv", ".txt"], partial(_write_delimited, ",")),
+    **dict.fromkeys([".tsv", ".tab"], partial(_write_delimited, "\t")),
+    **dict.fromkeys([".jsonl", ".ndjson"], _write_json_lines),
+    **dict.fromkeys([".parquet", ".pq"], _write_parquet),
+    ".xlsx": _write_excel,
+}
