@@ -160,10 +160,10 @@ class Memory:
         self.shape = [Lanes(code, size) for size in sizes]
 
     def load(self, offset: Operand, width: int = 1) -> Lanes:
-        return Lanes(self.code, self.code.builder.load(self._address(offset, width), align=1))
+        return Lanes(self.code, self.code.builder.load(self.address(offset, width), align=1))
 
     def store(self, offset: Operand, lanes: Lanes) -> None:
-        self.code.builder.store(lanes.value, self._address(offset, lanes.width), align=1)
+        self.code.builder.store(lanes.value, self.address(offset, lanes.width), align=1)
 
     def prefetch(self, offset: Lanes) -> None:
         """Start to read a cache line. Any offset is safe."""
@@ -173,7 +173,7 @@ class Memory:
         arguments = Lanes(self.code, line), for_reading, keep_near, as_data
         self.code.call("llvm.prefetch.p0", ir.VoidType(), *arguments)
 
-    def _address(self, offset: Operand, width: int) -> ir.Value:
+    def address(self, offset: Operand, width: int = 1) -> ir.Value:
         builder = self.code.builder
         first = offset.to(I64) if isinstance(offset, Lanes) else self.code.constant(I64, offset)
         if config.BOUNDSCHECK:

@@ -30,6 +30,10 @@ class Metric(ABC):
     triangle: bool = False
     # Whether rows with the same contents are always equally far from a query.
     folds_copies: bool = True
+    # Whether `triangle` is only the user's word, so that a tree is used only when asked for.
+    trees_on_request: bool = False
+    # Whether measuring runs Python code, which is then kept to the caller's own thread.
+    calls_python: bool = False
 
     @abstractmethod
     def check(self, points: Data) -> None:
@@ -42,6 +46,10 @@ class Metric(ABC):
     @abstractmethod
     def cost(self, rows: Data) -> float:
         """About how many nanoseconds one distance takes."""
+
+    def check_depth(self, queries: Data, k: int, exclude: Ints | None) -> None:
+        """Raise a ValueError if some query has a distance to fewer than k rows."""
+        return None
 
     def embedding(self) -> Embedding | None:
         """Coordinates that bound the distance from below, for the screen."""

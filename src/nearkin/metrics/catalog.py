@@ -10,8 +10,12 @@ import numpy as np
 from nearkin.arrays import Array, Floats
 from nearkin.kernels import formulas
 from nearkin.metrics.base import Metric
+from nearkin.metrics.callables import UserMetric
 from nearkin.metrics.checks import check_values
-from nearkin.metrics.points import Points
+from nearkin.metrics.points import Objects, Parts, Points, Strings, is_sparse
+from nearkin.metrics.precomputed import Precomputed
+from nearkin.metrics.sparse import SparseMetric
+from nearkin.metrics.strings import Levenshtein
 from nearkin.metrics.vectors import (
     Angular,
     FormulaMetric,
@@ -19,6 +23,7 @@ from nearkin.metrics.vectors import (
     Mahalanobis,
     Minkowski,
     RisingWithEuclid,
+    minkowski_formula,
 )
 
 MINKOWSKI_POWERS = {
@@ -41,12 +46,38 @@ _PLAIN_FORMULAS = {
 }
 
 
+def _by_formula(
+    name: str,
+    rows: Array,
+    formula: formulas.Formula,
+    kept: Mapping[str, Any] | None = None,
+    *,
+    triangle: bool = False,
+    dense: type[FormulaMetric] = FormulaMetric,
+) -> Metric:
+    kind = SparseMetric if is_sparse(rows) else dense
+    return kind(name, rows, formula, kept, triangle=triangle)
+
+
 def _minkowski(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
     p = MINKOWSKI_POWERS.get(name, params.pop("p", p))
     if not isinstance(p, numbers.Real) or not float(p) > 0:
         raise ValueError(f"p must be a number above 0, not {p!r}")
-    weights = _per_column(params, "w", rows)
-    return Minkowski(name, rows, float(p), weights, None if weights is None else {"w": weights})
+    p, weights = float(p), _per_column(params, "w", rows)
+    kept = None if weights is None else {"w": weights}
+    if not is_sparse(rows):
+        return Minkowski(name, rows, p, weights, kept)
+    metric = SparseMetric(name, rows, minkowski_formula(p, weights), kept, triangle=p >= 1)
+    metric.p, metric.power = p, None if p == math.inf else p
+    return metric
+
+
+def _squared(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
+    return _by_formula(name, rows, formulas.SquaredEuclidean(), dense=RisingWithEuclid)
+
+
+def _angular(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
+    return SparseMetric(name, rows, formulas.Cosine()) if is_sparse(rows) else Angular(name, rows)
 
 
 def _standardised(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
@@ -92,26 +123,30 @@ def _hamming(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric
     weights = _per_column(params, "w", rows)
     formula = formulas.Hamming(weights, float(rows.shape[1] if weights is None else weights.sum()))
     kept = None if weights is None else {"w": weights}
-    return FormulaMetric(name, rows, formula, kept, triangle=True)
+    return _by_formula(name, rows, formula, kept, triangle=True)
 
 
 def _plain(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
     formula, triangle = _PLAIN_FORMULAS[name]
-    return FormulaMetric(name, rows, formula(), triangle=triangle)
+    return _by_formula(name, rows, formula(), triangle=triangle)
 
 
 _ON_VECTORS: dict[str, Callable[[str, Array, float, dict[str, Any]], Metric]] = {
     **dict.fromkeys(("minkowski", "p", *MINKOWSKI_POWERS), _minkowski),
     **dict.fromkeys(_PLAIN_FORMULAS, _plain),
-    **dict.fromkeys(("cosine", "correlation"), lambda name, rows, *_: Angular(name, rows)),
+    **dict.fromkeys(("cosine", "correlation"), _angular),
     "hamming": _hamming,
     "haversine": lambda name, rows, *_: Haversine(name, rows),
     "mahalanobis": _mahalanobis,
+    "precomputed": lambda name, rows, *_: Precomputed(rows),
     "rbf": _radial_basis,
     "seuclidean": _standardised,
-    "sqeuclidean": lambda name, rows, *_: RisingWithEuclid(name, rows, formulas.SquaredEuclidean()),
+    "sqeuclidean": _squared,
 }
-METRIC_NAMES = tuple(sorted(_ON_VECTORS))
+# Under these a column of two zeros still counts, or the spread of every column is needed.
+_DENSE_ONLY = ("correlation", "haversine", "mahalanobis", "nan_euclidean", "rbf", "seuclidean")
+_ON_STRINGS = ("levenshtein", "normalized_levenshtein")
+METRIC_NAMES = tuple(sorted((*_ON_VECTORS, *_ON_STRINGS, "pyfunc")))
 
 
 def make_metric(
@@ -121,15 +156,29 @@ def make_metric(
     params: Mapping[str, Any] | None = None,
 ) -> Metric:
     """The metric of that name for these training points, which supply any parameter not given."""
+    unused = dict(params or {})
+    if callable(metric) or metric == "pyfunc":
+        return UserMetric(metric, points, unused)
     if not isinstance(metric, str) or metric not in METRIC_NAMES:
         raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(METRIC_NAMES)}")
-    if not isinstance(points, np.ndarray):
-        raise ValueError(f"metric {metric!r} needs dense rows of numbers")
-    unused = dict(params or {})
-    made = _ON_VECTORS[metric](metric, points, p, unused)
+    if metric in _ON_STRINGS:
+        made: Metric = Levenshtein(metric)
+    else:
+        made = _ON_VECTORS[metric](metric, _as_numbers(metric, points), p, unused)
     if unused:
         raise ValueError(f"metric {metric!r} takes no parameter {next(iter(unused))!r}")
     return made
+
+
+def _as_numbers(name: str, points: Points) -> Array:
+    if isinstance(points, Strings | Objects | Parts):
+        raise ValueError(
+            f"metric {name!r} needs rows of numbers; for strings use 'levenshtein', and for other "
+            "objects a function"
+        )
+    if is_sparse(points) and name in _DENSE_ONLY:
+        raise ValueError(f"metric {name!r} is not valid for sparse input; use X.toarray()")
+    return points
 
 
 def _per_column(params: dict[str, Any], name: str, rows: Array) -> Floats | None:

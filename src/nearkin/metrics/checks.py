@@ -8,7 +8,7 @@ from nearkin.metrics.embedding import lengths
 from nearkin.threads import run_all, spans
 
 LARGEST_VALUE = 1e150
-_SHORTEST_ROW, _LONGEST_ROW = 1e-70, 1e70
+SHORTEST_ROW, LONGEST_ROW = 1e-70, 1e70
 _CHUNK_VALUES = 1 << 20
 
 # For each size of float: the integers that view it, the bits below its sign, and the largest
@@ -53,10 +53,10 @@ def check_lengths(vectors: Array, metric: str, *, centred: bool) -> None:
             chunk = chunk - chunk[:, :1].astype(np.float64)
         with np.errstate(over="ignore"):
             sizes = lengths(chunk)
-        doubtful = np.flatnonzero((sizes < _SHORTEST_ROW) | (sizes > _LONGEST_ROW))
+        doubtful = np.flatnonzero((sizes < SHORTEST_ROW) | (sizes > LONGEST_ROW))
         # float32 squares run out of range long before the float64 formula does.
         for row, size in zip(doubtful, lengths(chunk[doubtful].astype(np.float64)), strict=True):
-            if not _SHORTEST_ROW <= size <= _LONGEST_ROW:
+            if not SHORTEST_ROW <= size <= LONGEST_ROW:
                 blank = "constant" if centred else "a zero vector"
                 fault = "too large or too small to square" if chunk[row].any() else blank
                 raise ValueError(

@@ -97,6 +97,10 @@ def as_sparse(matrix: Any, copy: bool) -> csr_array:
     return rows
 
 
+def is_sparse(points: Points) -> bool:
+    return not isinstance(points, np.ndarray | Strings | Objects | Parts)
+
+
 def count(points: Points) -> int:
     return len(points) if isinstance(points, Strings | Objects | Parts) else int(points.shape[0])
 

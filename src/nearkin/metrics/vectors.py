@@ -81,11 +81,9 @@ class Minkowski(FormulaMetric):
         weights: Floats | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        if weights is not None and p == math.inf:
-            weights = (weights > 0).astype(np.float64)
-        super().__init__(name, rows, _minkowski_formula(p, weights), params, triangle=p >= 1)
+        super().__init__(name, rows, minkowski_formula(p, weights), params, triangle=p >= 1)
         self.p, self.power = p, None if p == math.inf else p
-        self._embedding = self._nearest_plain_norm(rows, weights)
+        self._embedding = self._nearest_plain_norm(rows, self.formula.weights)
 
     def cost(self, rows: Array) -> float:
         uses_pow = type(self.formula) is formulas.Minkowski
@@ -103,7 +101,7 @@ class Minkowski(FormulaMetric):
     def _nearest_plain_norm(self, rows: Array, weights: Floats | None) -> Embedding:
         """By Hoelder's inequality, |v|_p >= columns ** min(0, 1/p - 1/q) * |v|_q."""
         q = 1 if self.p < 2 else 2 if self.p <= 8 else math.inf
-        norm = _minkowski_formula(q, None)
+        norm = minkowski_formula(q, None)
         shrink = self.columns ** min(0, 1 / self.p - 1 / q)
         if weights is None and shrink == 1:
             return Embedding(norm)
@@ -194,7 +192,9 @@ class Haversine(VectorMetric):
         return Embedding(_EUCLID, onto_sphere)
 
 
-def _minkowski_formula(p: float, weights: Floats | None) -> formulas.Formula:
+def minkowski_formula(p: float, weights: Floats | None) -> formulas.Formula:
+    if weights is not None and p == math.inf:
+        weights = (weights > 0).astype(np.float64)
     named = {1: formulas.Manhattan, 2: formulas.Euclidean, math.inf: formulas.Chebyshev}
     if p in named:
         return named[p](weights)

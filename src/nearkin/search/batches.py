@@ -52,7 +52,7 @@ class Search:
     def _run_batches(self, total: int, depth: int, n_jobs: int | None) -> None:
         index = self.segments[0].index
         cost = sum(segment.index.query_cost(depth) for segment in self.segments)
-        threads = thread_count(n_jobs)
+        threads = 1 if index.metric.calls_python else thread_count(n_jobs)
         balanced = max(total / (8 * threads), min(index.efficient_batch, total / threads))
         longest = min(
             _MOST_QUERIES, max(_LONG_BATCH / cost, min(index.efficient_batch, 1e9 / cost))
@@ -65,7 +65,8 @@ class Search:
                 self._answer(span if order is None else order[span], depth, 0)
                 advance(span.stop - span.start)
 
-            run_all(work, spans(total, size), threads, long=total * cost > _LONG_SEARCH)
+            long = total * cost > _LONG_SEARCH and not index.metric.calls_python
+            run_all(work, spans(total, size), threads, long=long)
 
     def _answer(self, places: Places, depth: int, capacity: int) -> None:
         capacity = max(capacity, self._capacity, least_capacity(depth))

@@ -91,6 +91,8 @@ class Searcher:
             own = np.array(exclude, np.int64)
             if own.shape != (count(queries),):
                 raise ValueError("exclude needs one training row for each query")
+        self.metric.check_depth(queries, k, own)
+        if own is not None:
             for segment in segments if ties else ():
                 segment.name_entries(own)
         return Search(segments, queries, int(k), ties, beyond and ties, own, consume).run(n_jobs)
@@ -149,6 +151,7 @@ class Searcher:
         return self._prepare(queries, k, n_jobs)[0].plan
 
     def _prepare(self, queries: int, k: int, n_jobs: int | None) -> list[Prepared]:
+        n_jobs = 1 if self.metric.calls_python else n_jobs
         return [s.prepare(self.metric, self.algorithm, queries, k, n_jobs) for s in self._segments]
 
     def _segment(self, points: Points, tags: Array | None, offset: int) -> Segment:

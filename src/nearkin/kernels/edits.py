@@ -1,0 +1,152 @@
+"""Edit distance, with a whole column of the textbook table in the bits of a few integers.
+
+This is Myers' recurrence (1999) in Hyyrö's form (2003). One string is the pattern: bit i of `up`
+or `down` says that entry i + 1 of the current column is one more or one less than entry i. Each
+letter of the other string, the text, moves the column on in a dozen operations for each word of
+bits. The same operations serve one pattern in an integer and many in the lanes of a vector.
+"""
+
+from typing import Any, NamedTuple
+
+from nearkin.arrays import Array, Ints
+from nearkin.kernels.compile import inline, kernel
+from nearkin.kernels.lanes import I64, Code, Lanes, Memory, Variable, bits_of, generated, minimum
+
+
+class Texts(NamedTuple):
+    letters: Array  # code points, end to end
+    starts: Ints
+
+
+class Patterns(NamedTuple):
+    """Scratch space for one pattern in each lane."""
+
+    slots: Array  # for each code point up to the queries' highest, and then for all others
+    masks: Array  # (slots, words, lanes): the places where a pattern has that slot's letter
+    filled: Array  # (words, lanes): the places where it has any letter
+    column: Array  # (words, 2, lanes): `up` and `down`
+
+
+@kernel
+def number_letters(letters: Array, slots: Array) -> int:
+    """Give each letter a slot from 1 on, leaving 0 for all others. Returns the number of slots."""
+    used = 1
+    for place in range(len(letters)):
+        if not slots[letters[place]]:
+            slots[letters[place]] = used
+            used += 1
+    return used
+
+
+@inline
+def length_of(texts: Texts, text: int) -> int:
+    length: int = texts.starts[text + 1] - texts.starts[text]
+    return length
+
+
+@inline
+def scaled(edits: int, length: int, other_length: int, normalized: bool) -> float:
+    return edits / max(length, other_length, 1) if normalized else float(edits)
+
+
+def slot_at(patterns: Any, texts: Any, place: Lanes) -> Lanes:
+    letter = texts.letters.load(place).to(I64, unsigned=True)
+    slot: Lanes = patterns.slots.load(minimum(letter, patterns.slots.shape[0] - 1))
+    return slot.to(I64, unsigned=True)
+
+
+@generated(None)
+def toggle(code: Code, patterns: Any, lane: Lanes, texts: Any, text: Lanes) -> None:
+    """Put a string into an empty lane, or take it out of the lane that holds it."""
+    masks: Memory = patterns.masks
+    _, words, lanes = masks.shape
+    bits, stop = bits_of(masks.element), texts.starts.load(text + 1)
+    offset = Variable(lane)
+    with code.loop(texts.starts.load(text), stop, bits) as first:
+        bit = Variable(code.constant(masks.element, 1))
+        with code.loop(first, minimum(first + bits, stop)) as place:
+            cell = slot_at(patterns, texts, place) * (words * lanes) + offset.get()
+            masks.store(cell, masks.load(cell) ^ bit.get())
+            bit.set(bit.get() << 1)
+        patterns.filled.store(offset.get(), patterns.filled.load(offset.get()) ^ (bit.get() - 1))
+        offset.set(offset.get() + lanes)
+
+
+def _advance(
+    match: Lanes, up: Lanes, down: Lanes, rose: Lanes, fell: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """One word of the next column. `rose` and `fell` are carries, from one word into the next."""
+    free = match | fell
+    level = (((free & up) + up) ^ up) | free | down
+    rises, falls = down | ~(level | up), level & up
+    risen, top = (rises << 1) | rose, bits_of(match.element) - 1
+    return (falls << 1) | fell | ~(level | risen), risen & level, rises >> top, falls >> top
+
+
+def excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, width: int) -> Lanes:
+    """Each lane's edit distance less the text's length. No pattern is longer than `length`."""
+    masks, column = patterns.masks, patterns.column
+    zero, one, ones = (code.constant(masks.element, number, width) for number in (0, 1, -1))
+    bits, stride = bits_of(masks.element), masks.shape[1] * width
+    start, stop = texts.starts.load(text), texts.starts.load(text + 1)
+    total = Variable(zero)
+
+    def add(word: Lanes | int, up: Lanes, down: Lanes) -> None:
+        filled = patterns.filled.load(word, width)
+        total.set(total.get() + (up & filled).apply("ctpop") - (down & filled).apply("ctpop"))
+
+    with code.when(length <= bits):
+        state = Variable(ones), Variable(zero)
+        with code.loop(start, stop) as place:
+            match = masks.load(slot_at(patterns, texts, place) * stride, width)
+            up, down, _, _ = _advance(match, state[0].get(), state[1].get(), one, zero)
+            state[0].set(up)
+            state[1].set(down)
+        add(0, state[0].get(), state[1].get())
+
+    with code.when(length > bits):
+        end = (length + (bits - 1)) // bits * width
+        with code.loop(0, end, width) as word:
+            column.store(2 * word, ones)
+            column.store(2 * word + width, zero)
+        with code.loop(start, stop) as place:
+            first, carries = (
+                slot_at(patterns, texts, place) * stride,
+                [Variable(one), Variable(zero)],
+            )
+            with code.loop(0, end, width) as word:
+                up, down = column.load(2 * word, width), column.load(2 * word + width, width)
+                match = masks.load(first + word, width)
+                up, down, rose, fell = _advance(match, up, down, *(c.get() for c in carries))
+                column.store(2 * word, up)
+                column.store(2 * word + width, down)
+                carries[0].set(rose)
+                carries[1].set(fell)
+        with code.loop(0, end, width) as word:
+            add(word, column.load(2 * word, width), column.load(2 * word + width, width))
+    return total.get()
+
+
+@generated(int)
+def _lone_excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes) -> Lanes:
+    return excess(code, patterns, length, texts, text, 1)
+
+
+class EditRuler(NamedTuple):
+    """The last query stays loaded as the pattern, since the next call is likely to share it."""
+
+    queries: Texts
+    rows: Texts
+    normalized: bool
+    patterns: Patterns  # one lane of 64 bits
+    loaded: Ints  # (1,): that query, or -1
+
+    def measure(self, query: int, row: int) -> float:
+        if self.loaded[0] != query:
+            if self.loaded[0] >= 0:
+                toggle(self.patterns, 0, self.queries, self.loaded[0])
+            toggle(self.patterns, 0, self.queries, query)
+            self.loaded[0] = query
+        length, other_length = length_of(self.queries, query), length_of(self.rows, row)
+        edits = other_length + _lone_excess(self.patterns, length, self.rows, row)
+        return scaled(edits, length, other_length, self.normalized)

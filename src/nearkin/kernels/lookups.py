@@ -1,0 +1,31 @@
+"""Distances that the user has already worked out: a table of them, or a sparse graph."""
+
+import math
+from typing import NamedTuple
+
+from nearkin.arrays import Array
+from nearkin.kernels.sparse import SparseRows
+
+
+class TableRuler(NamedTuple):
+    table: Array  # (queries, rows)
+
+    def measure(self, query: int, row: int) -> float:
+        distance: float = self.table[query, row] + 0.0
+        return distance
+
+
+class GraphRuler(NamedTuple):
+    """A pair that the graph does not store is infinitely far apart."""
+
+    graph: SparseRows
+
+    def measure(self, query: int, row: int) -> float:
+        starts, columns, values = self.graph
+        low, high = starts[query], starts[query + 1]
+        while low < high:
+            middle = (low + high) // 2
+            if columns[middle] == row:
+                return float(values[middle])
+            low, high = (middle + 1, high) if columns[middle] < row else (low, middle)
+        return math.inf

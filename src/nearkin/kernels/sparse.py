@@ -1,0 +1,100 @@
+"""The dense formulas on sparse rows, over just the columns where either row has a value."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from nearkin.arrays import Array, Floats
+from nearkin.kernels.columns import Combine, Terms
+from nearkin.kernels.formulas import Formula
+from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, generated, minimum
+
+
+class SparseRows(NamedTuple):
+    """A matrix in compressed rows, each with its columns in order and none twice."""
+
+    starts: Array
+    columns: Array
+    values: Floats
+
+
+class _Cursor:
+    """A walk along one sparse row."""
+
+    def __init__(self, matrix: Any, row: Lanes) -> None:
+        self._matrix, self._place = matrix, Variable(matrix.starts.load(row).to(I64))
+        self._stop = matrix.starts.load(row + 1).to(I64)
+
+    def has_more(self) -> Lanes:
+        return self._place.get() < self._stop
+
+    def column(self) -> Lanes:
+        column: Lanes = self._matrix.columns.load(self._place.get())
+        return column.to(I64)
+
+    def take(self, column: Lanes) -> Lanes:
+        """The value in that column, which is 0 unless the cursor is there."""
+        place, is_there = self._place.get(), self.column().equals(column)
+        self._place.set(place + is_there.to(I64, unsigned=True))
+        # Masking the bits leaves no branch to mispredict.
+        value: Lanes = self._matrix.values.load(place)
+        return (value.viewed_as(I64) & is_there.to(I64)).viewed_as(F64)
+
+
+@dataclass
+class SparseColumns:
+    """Stands in for `Columns`, under any formula whose terms are 0 where both values are."""
+
+    code: Code
+    ruler: Any
+    query: Lanes
+    row: Lanes
+    weights: Memory | None
+    striped: bool = False
+
+    @property
+    def count(self) -> Lanes:
+        width: Lanes = self.ruler.width
+        return width.to(F64)
+
+    def totals(self, terms: Terms, combine: Combine = operator.add, size: int = 1) -> list[Lanes]:
+        code, zero = self.code, self.code.constant(F64, 0)
+        totals = [Variable(zero) for _ in range(size)]
+        own, other = _Cursor(self.ruler.queries, self.query), _Cursor(self.ruler.rows, self.row)
+
+        def add(column: Lanes, a: Lanes, b: Lanes) -> None:
+            for total, term in zip(totals, terms(a, b), strict=True):
+                weighted = term * self.weights.load(column) if self.weights else term
+                total.set(combine(total.get(), weighted))
+
+        with code.repeat(lambda: own.has_more() & other.has_more()):
+            column = minimum(own.column(), other.column())
+            add(column, own.take(column), other.take(column))
+        with code.repeat(own.has_more):
+            add(own.column(), own.take(own.column()), zero)
+        with code.repeat(other.has_more):
+            add(other.column(), zero, other.take(other.column()))
+        return [total.get() for total in totals]
+
+    def total(self, term: Combine, combine: Combine = operator.add) -> Lanes:
+        return self.totals(lambda a, b: [term(a, b)], combine)[0]
+
+
+@generated(float)
+def _sparse_distance(code: Code, ruler: Any, query: Lanes, row: Lanes) -> Lanes:
+    columns = SparseColumns(code, ruler, query, row, ruler.formula.weights)
+    distance: Lanes = ruler.formula.distance(columns)
+    return distance
+
+
+class SparseRuler(NamedTuple):
+    formula: Formula
+    queries: SparseRows
+    rows: SparseRows
+    width: int
+
+    def measure(self, query: int, row: int) -> float:
+        distance: float = _sparse_distance(self, query, row)
+        return distance
