@@ -25,7 +25,7 @@ class _Cursor:
 
     def __init__(self, matrix: Any, row: Lanes) -> None:
         self._matrix, self._place = matrix, Variable(matrix.starts.load(row).to(I64))
-        self._stop = matrix.starts.load(row + 1).to(I64)
+        self._stop: Lanes = matrix.starts.load(row + 1).to(I64)
 
     def has_more(self) -> Lanes:
         return self._place.get() < self._stop
