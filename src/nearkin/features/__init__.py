@@ -1,6 +1,6 @@
 """From a user's rows to points and a metric: fitted once, then replayed.
 
-    X --inputs, detection, columns--> Table --encoder--> Points
+    X --inputs, roles, columns--> Table --encoder--> Points
 
 `read_training` decides each column's role and reads it into a Table. That is the costly step, so
 tuning does it once and hands `table.take(rows)` to `Features.fit` and `Features.transform`.

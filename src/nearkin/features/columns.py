@@ -9,9 +9,16 @@ import polars as pl
 
 from nearkin.arrays import Array
 from nearkin.cells import AmbiguousCell, blank, date_order, parse_dates, parse_numbers
-from nearkin.features.detection import detect_columns
-from nearkin.features.frames import as_polars, ordered_places, spellings_of, usable_names
+from nearkin.features.frames import (
+    as_polars,
+    as_text,
+    ordered_places,
+    spellings_of,
+    unshared,
+    usable_names,
+)
 from nearkin.features.levels import BLANK, UNSEEN
+from nearkin.features.roles import assign_roles
 from nearkin.features.schema import Column, Role, Schema
 from nearkin.features.settings import FeatureSettings
 from nearkin.features.table import Surprise, Table
@@ -25,9 +32,9 @@ def read_training_frame(
     X: Any, names: tuple[str, ...] | None, settings: FeatureSettings, n_jobs: int | None
 ) -> Table:
     rows, width = X.shape
-    frame = as_polars(X, range(width), usable_names(names, width))
+    frame = unshared(as_polars(X, range(width), usable_names(names, width)))
     n_jobs = n_jobs if rows > _ROWS_WORTH_THREADS else 1
-    columns = detect_columns(frame, names is not None, ordered_places(X), settings, n_jobs)
+    columns = assign_roles(frame, names is not None, ordered_places(X), settings, n_jobs)
     table = read_columns(Schema("frame", width, names, columns), frame, 0, n_jobs)
     if table.unseen:
         column, example = table.unseen[0].column, table.unseen[0].example
@@ -36,11 +43,16 @@ def read_training_frame(
 
 
 def read_query_frame(
-    schema: Schema, X: Any, names: Sequence[str] | None, first_row: int, n_jobs: int | None
+    schema: Schema,
+    X: Any,
+    names: Sequence[str] | None,
+    first_row: int,
+    n_jobs: int | None,
+    own: bool,
 ) -> Table:
     places = schema.match(names and usable_names(names, len(names)), X.shape[1])
     frame = as_polars(X, list(places.values()), [schema.columns[ours].name for ours in places])
-    return read_columns(schema, frame, first_row, n_jobs)
+    return read_columns(schema, unshared(frame) if own else frame, first_row, n_jobs)
 
 
 def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: int | None) -> Table:
@@ -54,7 +66,7 @@ def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: in
         column = schema.columns[place]
         cells = frame[column.name]
         if column.role == Role.TEXT:
-            others[place] = cells.cast(pl.String).fill_null("").to_numpy()
+            others[place] = as_text(cells).fill_null("").to_numpy()
         elif column.role in (Role.NUMBER, Role.DATE):
             numbers[:, slots[place]] = _quantities(column, cells, first_row)
         else:
@@ -82,47 +94,54 @@ def with_new_levels(schema: Schema, frame: pl.DataFrame) -> Schema:
     columns = list(schema.columns)
     for place in schema.places(Role.CATEGORY):
         column = columns[place]
-        levels = column.levels.extended(spellings_of(frame[column.name].unique()).to_list())
+        levels = column.levels.extended(spellings_of(frame[column.name].unique()))
         columns[place] = column if levels is column.levels else replace(column, levels=levels)
     return replace(schema, listed=tuple(columns))
 
 
 def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
-    """Only the distinct spellings are looked up one by one."""
-    text = cells.cast(pl.String) if not cells.dtype.is_numeric() else cells
-    distinct = text.unique()
+    """Polars finds the exact spellings. Each other spelling is looked up once."""
+    text = as_text(cells)
+    exact = text.cast(column.levels.dtype, strict=False).to_physical()
+    if not exact.has_nulls():
+        return exact.to_numpy().astype(np.int32), None
+    others = text.filter(exact.is_null()).fill_null(BLANK)
+    distinct = others.unique(maintain_order=True)
     spellings = spellings_of(distinct)
-    found = np.fromiter(map(column.levels.code, spellings.to_list()), np.int32, len(spellings))
-    codes = text.replace_strict(distinct, pl.Series(found), return_dtype=pl.Int32).to_numpy()
-    excused = blank(spellings) if column.role == Role.ORDERED else spellings == BLANK
-    strange = distinct.filter((found == UNSEEN) & ~excused.to_numpy())
-    if strange.is_empty():
-        return codes, None
-    cases = text.filter(text.is_in(strange.implode()))
-    return codes, Surprise(column.name, "unseen", len(cases), _quoted(cases[0]))
+    found = np.fromiter(map(column.levels.code, spellings), np.int32, len(spellings))
+    which = others.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    codes = exact.to_numpy(writable=True)
+    codes[np.isnan(codes)] = found[which]
+    is_ordered = column.role == Role.ORDERED
+    excused = blank(distinct).to_numpy() if is_ordered else np.array([not s for s in spellings])
+    strange = (found == UNSEEN) & ~excused
+    example = _quoted(spellings[strange.argmax()])
+    surprise = Surprise(column.name, "unseen", int(strange[which].sum()), example)
+    return codes.astype(np.int32), surprise if surprise.count else None
 
 
 def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
-    """Numbers as they are, and dates in days."""
+    """Numbers as they are, and dates in days. A blank is NaN."""
     try:
         values = _days(column, cells) if column.role == Role.DATE else _numbers(cells)
     except AmbiguousCell as error:
         raise ValueError(f"Row {first_row + error.row + 1}: {error}") from error
-    wrong = values.is_infinite().fill_null(False)
+    numbers = values.to_numpy()
+    wrong = np.isinf(numbers)
     if values.null_count() > cells.null_count():
-        wrong |= values.is_null() & ~blank(cells)
+        wrong |= np.isnan(numbers) & ~blank(cells).to_numpy()
     if wrong.any():
-        row = wrong.arg_true()[0]
-        problem = f"is not a {column.role}" if values[row] is None else "is infinity"
+        row = int(wrong.argmax())
+        problem = f"is not a {column.role}" if np.isnan(numbers[row]) else "is infinity"
         raise ValueError(
             f"Row {first_row + row + 1}, column {column.name!r}: {_quoted(cells[row])} {problem}. "
             "Correct the cell or leave it blank, or train with another role for the column."
         )
-    return values.to_numpy()
+    return numbers
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_float():
+    if cells.dtype.is_float() or cells.dtype.is_integer():
         return cells.cast(pl.Float64)
     numbers = parse_numbers(cells)
     if cells.dtype == pl.String and numbers.null_count() > cells.null_count():

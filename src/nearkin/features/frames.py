@@ -11,15 +11,17 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import Array
+from nearkin.features.levels import BLANK
 from nearkin.features.schema import default_names, listing
 
 _BLANK_TYPES = ("NoneType", "NAType", "NaTType")
 
 
 def as_polars(X: Any, places: Sequence[int], names: Sequence[str]) -> pl.DataFrame:
-    """These columns of X under these names, sharing no memory that X can change."""
+    """These columns of X under these names. They may share memory with X."""
     if isinstance(X, pl.DataFrame):
-        columns = [_unshared(X.to_series(place)) for place in places]
+        columns = [X.to_series(place) for place in places]
+        columns = [_from_cells(c.to_list()) if c.dtype == pl.Object else c for c in columns]
     elif isinstance(X, np.ndarray):
         columns = [_from_array(X[:, place]) for place in places]
     else:
@@ -33,12 +35,12 @@ def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     for frame in frames:
         for name, dtype in frame.schema.items():
             dtypes.setdefault(name, set()).add(dtype)
-    as_text = {
+    mixed = {
         name
         for name, kinds in dtypes.items()
         if len(kinds - {pl.Null}) > 1 and not all(kind.is_numeric() for kind in kinds - {pl.Null})
     }
-    alike = [f.with_columns(spellings_of(f[n]) for n in as_text & set(f.columns)) for f in frames]
+    alike = [f.with_columns(as_text(f[n]) for n in mixed & set(f.columns)) for f in frames]
     return pl.concat(alike, how="diagonal_relaxed", rechunk=True)
 
 
@@ -54,29 +56,30 @@ def ordered_places(X: Any) -> set[int]:
     return {place for place, dtype in enumerate(dtypes) if getattr(dtype, "ordered", False)}
 
 
-def spellings_of(cells: pl.Series) -> pl.Series:
-    """Cells as text without outer spaces. A blank is empty, and 1.0 is 1."""
+def as_text(cells: pl.Series) -> pl.Series:
+    """The cells as strings, with 1.0 as 1."""
     if cells.dtype.is_float():
-        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
-    return cells.cast(pl.String).str.strip_chars().fill_null("")
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells if cells.dtype == pl.String else cells.cast(pl.String)
 
 
-def _unshared(cells: pl.Series) -> pl.Series:
-    """Polars borrows the memory of the NumPy array that a column was made from."""
-    if cells.dtype == pl.Object:
-        return _from_cells(cells.to_list())
-    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
-        return (
-            pl.concat([cells.head(1), cells.slice(1)], rechunk=True)
-            if len(cells) > 1
-            else (pl.Series(cells.to_list(), dtype=cells.dtype))
-        )
-    return cells
+def spellings_of(distinct: pl.Series) -> list[str]:
+    """Some distinct cells as the levels that they spell."""
+    return [BLANK if text is None else text.strip() for text in as_text(distinct).to_list()]
+
+
+def unshared(frame: pl.DataFrame) -> pl.DataFrame:
+    """A copy of the columns that may have borrowed a NumPy array's memory, as Polars does."""
+    borrowed = (c for c in frame if c.dtype.is_numeric() or c.dtype.is_temporal())
+    # A column made longer has to move.
+    return frame.with_columns(c.clone().extend(c.head(1)).head(frame.height) for c in borrowed)
 
 
 def _from_array(cells: Array) -> pl.Series:
     if cells.dtype.kind in "fiub":
-        return pl.Series(cells.astype(np.float64 if cells.dtype == np.float16 else cells.dtype))
+        return pl.Series(
+            cells if cells.dtype.kind != "f" or cells.itemsize == 4 else np.asarray(cells, float)
+        )
     if cells.dtype.kind in "mM":
         return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
     return _from_cells(cells.tolist())
@@ -89,13 +92,13 @@ def _from_pandas(cells: Any) -> pl.Series:
     if isinstance(dtype, np.dtype):
         return _from_array(cells.to_numpy())
     if dtype.name == "category":
-        codes, levels = cells.cat.codes.to_numpy(), _from_cells(dtype.categories.tolist())
-        levels = spellings_of(levels)
-        levels = levels.cast(pl.Enum(levels.unique(maintain_order=True)))
+        spellings = spellings_of(_from_cells(dtype.categories.tolist()))
+        levels = pl.Series([*spellings, None], dtype=pl.Enum(list(dict.fromkeys(spellings))))
+        codes = cells.array.codes
     else:
-        codes, distinct = cells.factorize()
-        levels = _from_cells(distinct.tolist())
-    return levels.extend_constant(None, 1).gather(codes)  # the code of a blank is -1
+        codes, distinct = cells.array.factorize()
+        levels = _from_cells([*distinct.tolist(), None])
+    return levels.gather(codes)  # the code of a blank is -1
 
 
 def _from_cells(cells: list[Any]) -> pl.Series:
@@ -118,10 +121,10 @@ def _from_cells(cells: list[Any]) -> pl.Series:
         return pl.Series([None if c is None else int(c) for c in cells], strict=False)
     if all(issubclass(kind, Real | Decimal) for kind in types):
         return pl.Series(np.array(cells, dtype=np.float64))
-    return pl.Series([_as_text(cell) for cell in cells], dtype=pl.String)
+    return pl.Series([_spelled(cell) for cell in cells], dtype=pl.String)
 
 
-def _as_text(cell: object) -> str | None:
+def _spelled(cell: object) -> str | None:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, float):

@@ -74,7 +74,7 @@ def read_queries(
         return _read_matrix(schema, _checked(cells), own)
     from nearkin.features.columns import read_query_frame
 
-    table = read_query_frame(schema, _checked(cells), names, first_row, n_jobs)
+    table = read_query_frame(schema, _checked(cells), names, first_row, n_jobs, own)
     return table if schema.form == "frame" else _read_matrix(schema, table.numbers, False)
 
 

@@ -1,10 +1,16 @@
 """The levels of a category, and which level another spelling means."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
 
 UNSEEN = -1
 BLANK = ""
@@ -31,10 +37,17 @@ class Levels:
         exact = self._exact.get(spelling)
         return self._loose.get(_folded(spelling), UNSEEN) if exact is None else exact
 
-    def extended(self, spellings: Iterable[str]) -> "Levels":
+    def extended(self, spellings: Iterable[str]) -> Levels:
         """These levels with their codes unchanged, and then the new ones."""
         new = sorted(set(spellings).difference(self._exact))
         return Levels((*self.spellings, *new)) if new else self
+
+    @cached_property
+    def dtype(self) -> pl.Enum:
+        """Casting text to this gives the codes of exact spellings."""
+        import polars as pl
+
+        return pl.Enum(self.spellings)
 
     @cached_property
     def _exact(self) -> dict[str, int]:

@@ -79,15 +79,15 @@ class Summary:
         columns = np.array(block.T, dtype=np.float64, order="C")
         low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
         origin, unit = np.nan_to_num(low), _range(low, high)
-        blank = np.isnan(columns)
-        present = len(block) - blank.sum(axis=1)
-        whole = ((columns == np.rint(columns)) | blank).all(axis=1)
+        blanks = np.nonzero(np.isnan(columns)) if has_blanks(columns) else (np.empty(0, int),) * 2
+        present = len(block) - np.bincount(blanks[0], minlength=len(columns))
+        columns[blanks] = origin[blanks[0]]
+        whole = (columns == np.rint(columns)).all(axis=1)
         columns -= origin[:, None]
-        columns /= unit[:, None]
-        columns[blank] = 0
+        columns *= 1 / unit[:, None]
         mean = columns.sum(axis=1) / np.maximum(present, 1)
         columns -= mean[:, None]
-        columns[blank] = 0
+        columns[blanks] = 0
         variance = np.einsum("ij,ij->i", columns, columns) / np.maximum(present, 1)
         moments = origin + unit * mean, unit * np.sqrt(variance)
         return cls(len(block), present, low, high, *moments, whole)

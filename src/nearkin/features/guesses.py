@@ -1,0 +1,172 @@
+"""Guesses one column's role from its type, its values and its name."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from nearkin.arrays import Floats
+from nearkin.cells import blank, parse_dates, parse_numbers
+from nearkin.features.schema import Role
+from nearkin.features.text import is_prose
+
+Guess: TypeAlias = tuple[Role, str]  # with the reason
+
+# Names are matched as lower-case words with single spaces: "customerID" is "customer id".
+_KEY_NAME = re.compile(
+    r"(^| )(id|uuid|guid)$|^id |^(key|idx|index|row ?(id|no|num|number)?|unnamed 0|)$"
+)
+_SERIAL_NAME = re.compile(r"(^| )(no|nr|num|number|key|ref|code|serial|account|phone)$")
+_POSTAL_NAME = re.compile(
+    r"(^| )(zip|zipcode|postal|postalcode|postcode|post code|pincode|plz)( code)?$"
+)
+_MEASURE_NAME = re.compile(r"(^| )(year|age|day|week|month|date|time|timestamp|rank)s?( |$)")
+_TEXT_NAME = re.compile(r"(^| )(text|word|title|description|comment|review|message|note)s?$")
+_MADE_UP_NAME = re.compile(r"column \d+")
+_DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
+
+# Quick tests that spare most columns of words the full grammars.
+_LIKE_A_NUMBER = re.compile(r"\W*([^\W\d]{1,3}\W|[A-Z]{3})?\W*\d")
+_LIKE_A_DATE = re.compile(r"\D*\d+\D+\d\d?\D*\d")
+
+_SAMPLE = 1000
+#: So few rows can all differ by chance.
+_FEW_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Clues:
+    """A column, and what the whole table says about how to read it."""
+
+    cells: pl.Series
+    named: bool
+    detect_ids: bool
+    mixed: bool  # some column holds more than numbers
+
+    @cached_property
+    def name(self) -> str:
+        """In lower-case words."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.cells.name)
+        return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+
+    @cached_property
+    def distinct(self) -> pl.Series:
+        return self.cells.unique()
+
+    @property
+    def is_named_like_a_key(self) -> bool:
+        return _KEY_NAME.search(self.name) is not None
+
+
+def guess_role(clues: Clues) -> Guess:
+    dtype = clues.cells.dtype
+    if dtype.is_temporal():
+        return Role.DATE, "dates or times"
+    if dtype == pl.Boolean:
+        return Role.NUMBER, "true or false"
+    if dtype.is_numeric():
+        return _guess_numbers(clues, clues.cells)
+    if dtype in (pl.Categorical, pl.Enum):
+        return Role.CATEGORY, "declared a category"
+    if dtype == pl.Null or clues.cells.null_count() == len(clues.cells):
+        return Role.IGNORED, "all blank"
+    if dtype != pl.String:
+        raise ValueError(
+            f"Column {clues.cells.name!r} holds {dtype}, which has no distance. Give each of its "
+            "parts a column, or give it the role 'ignored'."
+        )
+    return _guess_strings(clues)
+
+
+def _guess_numbers(clues: Clues, numbers: pl.Series) -> Guess:
+    """Only whole numbers under a real name can be anything but a quantity."""
+    name, quantity = clues.name, (Role.NUMBER, "numbers")
+    postal = (clues.mixed or clues.detect_ids) and _POSTAL_NAME.search(name)
+    if not (clues.named and (postal or clues.detect_ids)) or _MADE_UP_NAME.fullmatch(name):
+        return quantity
+    values = numbers.cast(pl.Float64).to_numpy()
+    if (values[:_SAMPLE] % 1 > 0).any():
+        return quantity
+    values = values[~np.isnan(values)]
+    if not len(values) or (values != np.rint(values)).any():
+        return quantity
+    if postal:
+        return Role.CATEGORY, "postal codes"
+    if clues.is_named_like_a_key:
+        if len(clues.distinct) > len(values) / 2:
+            return Role.ID, "named like a key"
+        return Role.CATEGORY, "a key that many rows share"
+    if _may_be_serial(values, name) and clues.distinct.count() == len(values):
+        return Role.ID, "a different serial number in each row"
+    return quantity
+
+
+def _may_be_serial(values: Floats, name: str) -> bool:
+    """Measurements may all differ by chance, but not while they fill half of their range."""
+    rows, span = len(values), np.ptp(values) + 1
+    counts_rows = values[0] in (0, 1) and span == rows > 4 and (np.diff(values) == 1).all()
+    packed = rows > 2 * _FEW_ROWS and rows <= span <= 2 * rows
+    named = rows > _FEW_ROWS and _SERIAL_NAME.search(name)
+    return bool(counts_rows or packed or named) and not _MEASURE_NAME.search(name)
+
+
+def _guess_strings(clues: Clues) -> Guess:
+    if _POSTAL_NAME.search(clues.name):
+        return Role.CATEGORY, "postal codes"
+    sample = _sample(clues.cells)
+    if sample.is_empty():
+        if len(clues.distinct) < 2:
+            return Role.IGNORED, "all blank"
+        return Role.CATEGORY, "values repeat"
+    texts = sample.to_list()
+    if not clues.is_named_like_a_key and _mostly(_LIKE_A_NUMBER, texts):
+        marks = ".," if any("," in text for text in texts) else "."
+        is_numeric = any(_few_strays(parse_numbers(sample, mark), sample) for mark in marks)
+        if is_numeric and not clues.cells.str.contains(_DIGIT_CODE).any():
+            return _guess_numbers(clues, parse_numbers(clues.cells))
+    if _mostly(_LIKE_A_DATE, texts):
+        orders = ("dmy", "mdy")
+        if any(_few_strays(parse_dates(sample, order), sample) for order in orders):
+            return Role.DATE, "dates"
+    return _guess_words(clues, sample)
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    """Some cells that are not blank, from all over the column."""
+    for step in (1 + len(cells) // _SAMPLE, 1):
+        sample = cells.gather_every(step)
+        sample = sample.filter(~blank(sample))
+        if len(sample):
+            break
+    return sample.head(_SAMPLE)
+
+
+def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
+    first = texts[:40]
+    return sum(pattern.match(text[:50]) is not None for text in first) > len(first) / 2
+
+
+def _few_strays(parsed: pl.Series, sample: pl.Series) -> bool:
+    """A rare word among many different numbers is a slip. Reading the column will point it out."""
+    strays = parsed.null_count()
+    return not strays or (strays <= len(sample) / 20 and sample.n_unique() > _FEW_ROWS)
+
+
+def _guess_words(clues: Clues, sample: pl.Series) -> Guess:
+    name = clues.name
+    filled = clues.cells.count() - int((clues.cells == "").sum())
+    variety = (clues.distinct.count() - (filled < clues.cells.count())) / filled
+    if variety <= 0.5:
+        return Role.CATEGORY, "values repeat"
+    if clues.is_named_like_a_key:
+        return Role.ID, "named like a key"
+    if not name.endswith("name") and is_prose(sample.to_numpy()):
+        return Role.TEXT, "prose"
+    if _TEXT_NAME.search(name):
+        return Role.TEXT, "short text"
+    if variety >= 0.95 and (filled > _FEW_ROWS or name.endswith("name")):
+        return Role.ID, "different in each row"
+    return Role.CATEGORY, "values repeat" if variety < 1 else "too few rows to tell more"
