@@ -1,0 +1,57 @@
+"""Sieves, which rule out some of a run of rows before a ruler measures the others one by one."""
+
+from typing import Any, NamedTuple, Protocol
+
+from nearkin.arrays import Array, Floats
+from nearkin.kernels.columns import against
+from nearkin.kernels.compile import operation
+from nearkin.kernels.formulas import SMALLEST_SAFE_KEY, Formula
+from nearkin.kernels.lanes import F64, Code, Lanes, generated, maximum
+
+SIEVE_ROWS = 32
+
+
+class Sieve(Protocol):
+    def sift(self, query: int, first: int, limit: float) -> int:
+        """A bit for each of `SIEVE_ROWS` rows from `first` on, clear only if it is past `limit`."""
+
+
+@operation
+def sift(sieve: Sieve, query: int, first: int, limit: float) -> int:
+    return sieve.sift(query, first, limit)
+
+
+class OpenSieve(NamedTuple):
+    """Lets every row through."""
+
+    bits: int = (1 << SIEVE_ROWS) - 1
+
+    def sift(self, query: int, first: int, limit: float) -> int:
+        return self.bits
+
+
+@generated(int)
+def _sift_columns(code: Code, sieve: Any, query: Lanes, first: Lanes, limit: Lanes) -> Lanes:
+    formula: Formula = sieve.formula
+
+    def read_rows(column: Lanes, width: int) -> Lanes:
+        values: Lanes = sieve.columns.load(column * sieve.columns.shape[1] + first, SIEVE_ROWS)
+        return values.to(F64)
+
+    columns = against(sieve.queries, query, read_rows, formula.weights)
+    columns.rows, columns.striped = SIEVE_ROWS, False
+    # The sum is taken in another order than the ruler's, so its last bits may differ.
+    most = maximum(formula.to_key(limit * (1 + 1e-12)), SMALLEST_SAFE_KEY)
+    return (~(formula.key(columns) > most)).mask_bits()
+
+
+class ColumnSieve(NamedTuple):
+    """A formula with one row in each vector lane, which on short rows is many times faster."""
+
+    formula: Formula
+    queries: Floats
+    columns: Array  # (columns, rows + SIEVE_ROWS)
+
+    def sift(self, query: int, first: int, limit: float) -> int:
+        bits: int = _sift_columns(self, query, first, limit)
+        return bits
