@@ -7,8 +7,10 @@ An empty array stands for an input that is not given or an output that is not wa
 
 import math
 
+import numpy as np
+
 from nearkin.arrays import Floats, Ints
-from nearkin.kernels.compile import inline, kernel
+from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.weights import (
     GAUSSIAN,
     TIE_TOLERANCE,
@@ -58,38 +60,29 @@ def count_votes(
     merits = by_class[2] if len(cost) else votes
     quantile, quantile_places = 0.0, 0
     for query in range(len(winners)):
-        seating = seat(rule, distances, counts, starts[query], starts[query + 1], levels)
+        run = slice(starts[query], starts[query + 1])
+        seating = seat(rule, distances[run], counts[run], levels)
         if seating.places == 0:
             winners[query] = NO_NEIGHBOR
             return query
         if rule.weighting == GAUSSIAN and seating.places != quantile_places:
             quantile, quantile_places = gaussian_quantile(seating.places), seating.places
-        weigh(rule, seating, levels, counts, quantile, weights)
+        cast, running = weights[run], listed[: seating.entries]
+        weigh(rule, seating, levels, counts[run], quantile, cast)
 
-        # A loop of its own, so that the far-flung labels are all fetched at once.
-        first, end = seating.first, seating.end
-        for entry in range(first, end):
-            listed[entry] = labels[rows[entry]]
-        total = 0.0
-        for entry in range(first, end):
-            if len(row_weights):
-                weights[entry] *= row_weights[rows[entry]]
-            if len(class_weights):
-                weights[entry] *= class_weights[listed[entry]]
-            votes[listed[entry]] += weights[entry]
-            total += weights[entry]
+        total, top = _add_up(rows[run], labels, row_weights, class_weights, cast, running, votes)
         if not 0 < total < math.inf:
             winners[query] = NO_WEIGHT
             return query
-
-        running = listed[first:end]
+        ballots = (running, levels, cast)
         if len(blend) or len(cost):
             running = listed[len(rows) :]
-            _judge_every_class(query, total, blend, blend_part, cost, running, votes, merits)
-        winner, bar, settler = _lead(merits, running)
+            top = _judge_every_class(query, total, blend, blend_part, cost, running, votes, merits)
+
+        bar = top - TIE_TOLERANCE * abs(top)
+        winner, settler = _lead(running, merits, bar)
         if settler != NO_TIE and rule.tie_break != LOWEST:
             own = left_out[query] if len(left_out) else -1
-            ballots = (listed[first:end], levels[first:end], weights[first:end])
             winner, settler = _break_tie(
                 rule.tie_break, ballots, running, merits, bar, sizes, own, partial
             )
@@ -111,6 +104,32 @@ def count_votes(
 
 
 @inline
+def _add_up(
+    rows: Ints,
+    labels: Ints,
+    row_weights: Floats,
+    class_weights: Floats,
+    weights: Floats,
+    running: Ints,
+    votes: Floats,
+) -> tuple[float, float]:
+    """Add each entry's weight to its class, noted in `running`. Returns the total and the top."""
+    total, top = 0.0, 0.0
+    for entry in range(len(running)):
+        row = np.uint64(rows[entry])  # unsigned, so that no index is tested for being negative
+        label, weight = np.uint32(labels[row]), weights[entry]
+        if len(row_weights):
+            weight *= row_weights[row]
+        if len(class_weights):
+            weight *= class_weights[label]
+        running[entry], weights[entry] = label, weight
+        vote = votes[label] = votes[label] + weight
+        top = vote if vote > top else top
+        total += weight
+    return total, top
+
+
+@subroutine
 def _judge_every_class(
     query: int,
     total: float,
@@ -120,8 +139,8 @@ def _judge_every_class(
     running: Ints,
     votes: Floats,
     merits: Floats,
-) -> None:
-    """Blend the votes. Under costs, a class's merit is minus the expected cost of predicting it."""
+) -> float:
+    """Blend the votes, and return the top merit: a vote, or under costs minus the expected cost."""
     for label in range(len(votes)):
         running[label] = label
         if len(blend):
@@ -132,24 +151,24 @@ def _judge_every_class(
         if votes[true] > 0:
             for label in range(len(votes)):
                 merits[label] -= votes[true] * cost[true, label]
+    top = -math.inf
+    for merit in merits:
+        top = max(top, merit)
+    return top
 
 
 @inline
-def _lead(merits: Floats, running: Ints) -> tuple[int, float, int]:
-    """The first of the leading classes, the merit that it takes to lead, and whether others do."""
-    top = -math.inf
-    for label in running:
-        top = max(top, merits[label])
-    bar = top - TIE_TOLERANCE * abs(top)
+def _lead(running: Ints, merits: Floats, bar: float) -> tuple[int, int]:
+    """The first of the classes that reach `bar`, and whether others do."""
     first, last = len(merits) - 1, 0
     for label in running:
         # Arithmetic, because a branch here would be mispredicted half the time.
         trails = (merits[label] < bar) * len(merits)
         first, last = min(first, label + trails), max(last, label - trails)
-    return first, bar, LOWEST if first < last else NO_TIE
+    return first, LOWEST if first < last else NO_TIE
 
 
-@inline
+@subroutine
 def _break_tie(
     tie_break: int,
     ballots: tuple[Ints, Floats, Floats],
@@ -194,7 +213,7 @@ def _largest(
     running: Ints, merits: Floats, bar: float, partial: Floats, floor: float, sizes: Ints, own: int
 ) -> tuple[int, int]:
     """Of the tied classes whose partial vote reaches `floor`, the one with most training rows."""
-    winner, most, settler = running[0], -2, SIZE
+    winner, most, settler = 0, -2, SIZE
     for label in running:
         if merits[label] >= bar and partial[label] >= floor:
             size = sizes[label] - (label == own)

@@ -47,8 +47,7 @@ class VoteRule(NamedTuple):
 class Seating(NamedTuple):
     """How one query's entries fill the places."""
 
-    first: int
-    end: int  # entries first:end vote
+    entries: int  # so many vote
     places: int  # k, extended under ties="all" and cut where the finite distances run out
     spare: int  # tied rows past the last place
     beyond: float  # the distance of the place after the last
@@ -56,43 +55,40 @@ class Seating(NamedTuple):
 
 
 @inline
-def seat(
-    rule: VoteRule, distances: Floats, counts: Ints, first: int, stop: int, levels: Floats
-) -> Seating:
+def seat(rule: VoteRule, distances: Floats, counts: Ints, levels: Floats) -> Seating:
     """Find the entries that vote. `levels` gets their distances, made equal where they tie.
 
     A tie is measured from its nearest member, so it does not depend on how long the list is.
     """
-    end, rows, level, beyond, tied = first, 0, -math.inf, math.inf, False
-    while end < stop and distances[end] < math.inf:
-        farther = distances[end] > level * (1 + TIE_TOLERANCE)
-        if rows >= rule.k and (farther or rule.ties == FIRST):
-            beyond = distances[end] if farther else level
+    entries, rows, level, edge, beyond, tied = 0, 0, 0.0, -math.inf, math.inf, False
+    for entry in range(len(distances)):
+        distance = distances[entry]
+        if distance > edge:
+            if rows >= rule.k or distance == math.inf:
+                beyond = distance
+                break
+            level, edge = distance, distance * (1 + TIE_TOLERANCE)
+        elif rows >= rule.k and rule.ties == FIRST:
+            beyond = level
             break
-        level = distances[end] if farther else level
-        tied |= not farther
-        levels[end] = level
-        rows += counts[end]
-        end += 1
+        else:
+            tied = True
+        levels[entry] = level
+        rows += counts[entry]
+        entries += 1
     places = rows if rule.ties == ALL else min(rows, rule.k)
-    if rows > places:
-        beyond = level
-    elif beyond == math.inf:
-        beyond = level + level / max(places, 1)  # where the next row would lie, evenly spaced
-    return Seating(first, end, places, rows - places, beyond, tied)
+    return Seating(entries, places, rows - places, level if rows > places else beyond, tied)
 
 
 @kernel
 def count_places(
-    rule: VoteRule, starts: Ints, distances: Floats, counts: Ints, levels: Floats, taken: Ints
+    rule: VoteRule, starts: Ints, distances: Floats, counts: Ints, levels: Floats, taken: Floats
 ) -> None:
     """How many places each entry takes, for a callable that must be shown them one by one."""
     for query in range(len(starts) - 1):
-        seating = seat(rule, distances, counts, starts[query], starts[query + 1], levels)
-        left = seating.places
-        for entry in range(seating.first, seating.end):
-            taken[entry] = min(counts[entry], left)
-            left -= taken[entry]
+        first, stop = starts[query], starts[query + 1]
+        seating = seat(rule, distances[first:stop], counts[first:stop], levels)
+        _weigh_equally(seating, counts[first:stop], taken[first:stop])
 
 
 @inline
@@ -106,29 +102,37 @@ def weigh(
     elif not equal and rule.weighting != GIVEN:
         equal = _weigh_by_formula(rule, seating, levels, counts, quantile, weights) == 0
     if equal:
-        left = seating.places
-        for entry in range(seating.first, seating.end):
-            weights[entry] = min(counts[entry], left)
-            left -= min(counts[entry], left)
+        _weigh_equally(seating, counts, weights)
     if seating.tied and rule.ties != FIRST:
-        _split_among_ties(seating, levels, counts, weights)
+        _split_among_ties(seating.entries, levels, counts, weights)
+
+
+@inline
+def _weigh_equally(seating: Seating, counts: Ints, weights: Floats) -> None:
+    left = seating.places
+    for entry in range(seating.entries):
+        taken = min(counts[entry], left)
+        weights[entry] = taken
+        left -= taken
 
 
 @inline
 def _weigh_by_formula(
     rule: VoteRule, seating: Seating, levels: Floats, counts: Ints, quantile: float, weights: Floats
 ) -> float:
-    nearest, farthest = levels[seating.first], levels[seating.end - 1]
+    places, nearest, farthest = seating.places, levels[0], levels[seating.entries - 1]
+    # Where there is no further row, take it to lie where it would if the rows were evenly spaced.
+    beyond = seating.beyond if seating.beyond < math.inf else farthest + farthest / places
     before, total = 0, 0.0
-    for entry in range(seating.first, seating.end):
-        after, distance = min(before + counts[entry], seating.places), levels[entry]
+    for entry in range(seating.entries):
+        after, distance = min(before + counts[entry], places), levels[entry]
         if rule.weighting < TRIANGULAR:
             weight = (after - before) * _by_distance(rule, distance, nearest, farthest)
         elif rule.weighting < RANK:
-            ratio = distance / seating.beyond if distance > 0 else 0.0
+            ratio = distance / beyond if distance > 0 else 0.0
             weight = (after - before) * _by_ratio(rule.weighting, ratio, quantile)
         else:
-            weight = _up_to(rule, after, seating.places) - _up_to(rule, before, seating.places)
+            weight = max(0.0, _up_to(rule, after, places) - total)
         weights[entry] = weight
         total += weight
         before = after
@@ -182,12 +186,12 @@ def _harmonic(n: int) -> float:
     return math.log(n) + np.euler_gamma + step * (1 / 2 - step * (1 / 12 - step * step / 120))
 
 
-@inline
+@subroutine
 def _weigh_in_reverse(seating: Seating, levels: Floats, counts: Ints, weights: Floats) -> float:
     """Pair the places, nearest first, with the distances, farthest first."""
-    mirror, left, total = seating.end - 1, seating.places, 0.0
+    mirror, left, total = seating.entries - 1, seating.places, 0.0
     unused = counts[mirror] - seating.spare
-    for entry in range(seating.first, seating.end):
+    for entry in range(seating.entries):
         wanted, weight = min(counts[entry], left), 0.0
         left -= wanted
         while wanted > 0:
@@ -203,18 +207,18 @@ def _weigh_in_reverse(seating: Seating, levels: Floats, counts: Ints, weights: F
 
 
 @inline
-def _split_among_ties(seating: Seating, levels: Floats, counts: Ints, weights: Floats) -> None:
-    start, rows, weight = seating.first, 0, 0.0
-    for entry in range(seating.first, seating.end):
+def _split_among_ties(entries: int, levels: Floats, counts: Ints, weights: Floats) -> None:
+    start, rows, weight = 0, 0, 0.0
+    for entry in range(entries):
         rows += counts[entry]
         weight += weights[entry]
-        if entry + 1 == seating.end or levels[entry + 1] != levels[entry]:
+        if entry + 1 == entries or levels[entry + 1] != levels[entry]:
             for member in range(start, entry + 1):
                 weights[member] = weight / rows * counts[member]
             start, rows, weight = entry + 1, 0, 0.0
 
 
-@inline
+@subroutine
 def gaussian_quantile(places: int) -> float:
     """The normal quantile at 1 - 1/(2(places + 1)), by Newton's method on the log of the tails."""
     quantile = math.sqrt(2 * math.log(places + 1))

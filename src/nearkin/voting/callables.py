@@ -22,8 +22,9 @@ def weigh_entries(
     once for each number, so that it always sees a full matrix.
     """
     starts, distances, _, counts = neighbors
-    taken = np.zeros(len(distances), np.int64)
-    count_places(rule, starts, distances, counts, np.empty(len(distances)), taken)
+    levels, places = np.zeros((2, len(distances)))
+    count_places(rule, starts, distances, counts, levels, places)
+    taken = places.astype(np.int64)
     widths = np.diff(np.concatenate(([0], taken.cumsum()))[starts])
     entry_widths = np.repeat(widths, np.diff(starts)) * (taken > 0)
     weights = np.zeros(len(distances))

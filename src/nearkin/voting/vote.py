@@ -182,7 +182,7 @@ class Vote:
             weights = np.zeros(entries) if clear else np.empty(entries)
         else:
             weights = weigh_entries(weighting, self._rule, neighbors)
-        scratch = np.empty(entries), np.zeros((3, classes)), np.empty(entries + classes, np.int64)
+        scratch = np.empty(entries), np.zeros((3, classes)), np.empty(entries + classes, np.uint32)
         winners = np.empty(len(neighbors.starts) - 1, np.int64)
         failed = count_votes(
             self._rule,
