@@ -118,7 +118,9 @@ _NAMED_POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 def _effective_metric(model: Model) -> tuple[object, dict[str, Any]]:
     settings, metric = model.features.settings, model.features.metric
     params = dict(settings.metric_params or {})
-    if settings.metric != "minkowski":
+    if settings.metric_is_open and metric.name not in ("minkowski", "euclidean"):
+        return metric.name, params
+    if settings.metric not in ("minkowski", "auto", None):
         return settings.metric, params
     power, weights = params.pop("p", settings.p), params.pop("w", None)
     if weights is None and power in _NAMED_POWERS:

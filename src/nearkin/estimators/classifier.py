@@ -77,6 +77,9 @@ class KNeighborsClassifier(NeighborsEstimator):
     array([0])
     """
 
+    # As they were when the model was made. Before any fit, something that no parameter is.
+    _fitted_parameters: tuple[object, ...] = (NotImplemented,)
+
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -144,9 +147,9 @@ class KNeighborsClassifier(NeighborsEstimator):
     @property
     def model_(self) -> Model:
         """The fitted model, voting as the parameters now say."""
-        model = super().model_
         if all(map(is_, _read_parameters(self), self._fitted_parameters)):
-            return model
+            return self._model
+        model = super().model_
         for name, fitted in zip(_FEATURE_NAMES, self._fitted_parameters, strict=False):
             if not _same(getattr(self, name), fitted):
                 raise NotFittedError(f"{name} has changed since the fit. Call 'fit' again.")

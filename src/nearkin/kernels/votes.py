@@ -6,10 +6,11 @@ An empty array stands for an input that is not given or an output that is not wa
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.weights import (
     GAUSSIAN,
@@ -19,6 +20,8 @@ from nearkin.kernels.weights import (
     seat,
     weigh,
 )
+
+Codes: TypeAlias = Array  # class numbers as uint32: no index is then tested for being negative
 
 # What settled a vote. The first three are also the values of `tie_break`.
 SETTLERS = ("lowest", "shrink", "nearest", "size", None)
@@ -39,7 +42,7 @@ def count_votes(
     neighbors: tuple[Ints, Floats, Ints, Ints],
     voters: tuple[Ints, Floats, Floats, Ints, Floats],
     given: tuple[Ints, Ints, Floats, float],
-    scratch: tuple[Floats, Floats, Ints],
+    scratch: tuple[Floats, Floats, Codes],
     weights: Floats,
     winners: Ints,
     shares: Floats,
@@ -110,13 +113,13 @@ def _add_up(
     row_weights: Floats,
     class_weights: Floats,
     weights: Floats,
-    running: Ints,
+    running: Codes,
     votes: Floats,
 ) -> tuple[float, float]:
     """Add each entry's weight to its class, noted in `running`. Returns the total and the top."""
     total, top = 0.0, 0.0
     for entry in range(len(running)):
-        row = np.uint64(rows[entry])  # unsigned, so that no index is tested for being negative
+        row = np.uint64(rows[entry])
         label, weight = np.uint32(labels[row]), weights[entry]
         if len(row_weights):
             weight *= row_weights[row]
@@ -136,7 +139,7 @@ def _judge_every_class(
     blend: Floats,
     blend_part: float,
     cost: Floats,
-    running: Ints,
+    running: Codes,
     votes: Floats,
     merits: Floats,
 ) -> float:
@@ -158,7 +161,7 @@ def _judge_every_class(
 
 
 @inline
-def _lead(running: Ints, merits: Floats, bar: float) -> tuple[int, int]:
+def _lead(running: Codes, merits: Floats, bar: float) -> tuple[int, int]:
     """The first of the classes that reach `bar`, and whether others do."""
     first, last = len(merits) - 1, 0
     for label in running:
@@ -171,8 +174,8 @@ def _lead(running: Ints, merits: Floats, bar: float) -> tuple[int, int]:
 @subroutine
 def _break_tie(
     tie_break: int,
-    ballots: tuple[Ints, Floats, Floats],
-    running: Ints,
+    ballots: tuple[Codes, Floats, Floats],
+    running: Codes,
     merits: Floats,
     bar: float,
     sizes: Ints,
@@ -210,7 +213,7 @@ def _break_tie(
 
 @inline
 def _largest(
-    running: Ints, merits: Floats, bar: float, partial: Floats, floor: float, sizes: Ints, own: int
+    running: Codes, merits: Floats, bar: float, partial: Floats, floor: float, sizes: Ints, own: int
 ) -> tuple[int, int]:
     """Of the tied classes whose partial vote reaches `floor`, the one with most training rows."""
     winner, most, settler = 0, -2, SIZE
@@ -226,7 +229,7 @@ def _largest(
 
 @inline
 def _share_out(
-    query: int, votes: Floats, running: Ints, winner: int, bar: float, total: float, shares: Floats
+    query: int, votes: Floats, running: Codes, winner: int, bar: float, total: float, shares: Floats
 ) -> float:
     """Turn the votes into shares and clear them. Returns the sum of the squared shares.
 

@@ -1,6 +1,8 @@
 """A fitted classifier: features, searchable rows, labels and a vote. It needs no scikit-learn."""
 
-from nearkin.model.fitted import Answers, Ensemble, Evidence, Model
+from nearkin.model.diagonal import diagonal
+from nearkin.model.fitted import Model
+from nearkin.model.results import Answers, Ensemble, Evidence
 from nearkin.model.rows import SearchSettings, TrainingRows
 
-__all__ = ["Answers", "Ensemble", "Evidence", "Model", "SearchSettings", "TrainingRows"]
+__all__ = ["Answers", "Ensemble", "Evidence", "Model", "SearchSettings", "TrainingRows", "diagonal"]

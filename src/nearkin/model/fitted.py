@@ -7,10 +7,10 @@ leave-one-out: every training row is answered by the others.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,48 +19,22 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.features import Features, FeatureSettings, extend
 from nearkin.metrics import Points, count, take
 from nearkin.model.diagonal import diagonal
+from nearkin.model.results import Answers, Ensemble, Evidence
 from nearkin.model.rows import SearchSettings, TrainingRows
 from nearkin.search import Neighbors, Places
 from nearkin.search.batches import Consumer
 from nearkin.voting import (
     Blend,
     Reach,
-    Tally,
     Vote,
     Voters,
     VoteSettings,
     check_k,
+    check_voters,
     for_each_output,
     reach,
     read_voters,
 )
-
-_MOST_SHARES = 2**31  # 16 GiB
-
-
-class Ensemble(Protocol):
-    """A second classifier, whose shares are blended with the vote before the decision."""
-
-    @property
-    def part(self) -> float: ...
-
-    def shares(self, points: Points) -> Floats: ...
-
-
-class Answers(NamedTuple):
-    """For each query, in one output."""
-
-    labels: Array
-    confidence: Floats  # the share of the label
-    shares: Floats  # (queries, classes); no columns unless asked for
-
-
-class Evidence(NamedTuple):
-    """All that went into some predictions."""
-
-    queries: Points
-    neighbors: Neighbors
-    tallies: list[Tally]  # one for each output
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +60,8 @@ class Model:
         """`classes` may name classes that no row has yet."""
         fitted, points = Features.fit(X, features or FeatureSettings(), n_jobs=n_jobs)
         outputs = read_voters(y, sample_weight, count(points), classes)
-        return cls.from_parts(fitted, points, outputs, vote, search)
+        rows = TrainingRows.of(points, fitted.metric, outputs, search or SearchSettings())
+        return cls(fitted, rows, tuple(outputs), vote or VoteSettings())._checked()
 
     @classmethod
     def from_parts(
@@ -98,7 +73,8 @@ class Model:
         search: SearchSettings | None = None,
         ensemble: Ensemble | None = None,
     ) -> Model:
-        """A model of fitted features and the training points that they gave."""
+        """A model of fitted features and their training points. The parts may be from a file."""
+        check_voters(outputs, count(points))
         rows = TrainingRows.of(points, features.metric, outputs, search or SearchSettings())
         return cls(features, rows, tuple(outputs), vote or VoteSettings(), ensemble)._checked()
 
@@ -153,36 +129,16 @@ class Model:
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         """A label for each row; with several outputs, a column for each."""
         queries, total = self._queries(X, n_jobs)
-        votes = self.votes
-        winners = np.empty((len(votes), total), np.int64)
-        given = self._extras(queries)
-
-        def consume(places: Places, neighbors: Neighbors) -> None:
-            for output, vote in enumerate(votes):
-                winners[output, places] = vote.winners(neighbors, places, *given(vote, places))
-
-        self._visit(queries, total, consume, n_jobs)
-        if len(votes) == 1:
-            return self.classes.take(winners.ravel())
-        return _side_by_side([v.classes[won] for v, won in zip(self.outputs, winners, strict=True)])
+        if len(self.outputs) == 1:
+            return self._labels(queries, total, n_jobs)
+        columns = [answers.labels for answers in self._answers(queries, total, False, n_jobs)]
+        # Columns of different kinds stay as they are, rather than all becoming text.
+        alike = len({column.dtype.kind for column in columns}) == 1
+        return np.stack(columns, axis=1, dtype=None if alike else object)
 
     def answers(self, X: Any, shares: bool = False, n_jobs: int | None = None) -> list[Answers]:
         """For each output: labels, confidence and, if asked for, every class's share."""
-        queries, total = self._queries(X, n_jobs)
-        found = [_room(total, voters.classes, shares) for voters in self.outputs]
-        votes, given = self.votes, self._extras(queries)
-
-        def consume(places: Places, neighbors: Neighbors) -> None:
-            for vote, room in zip(votes, found, strict=True):
-                extras = given(vote, places)
-                tally = vote.tally(neighbors, places, *extras, shares=shares, weights=False)
-                room.labels[places] = vote.voters.classes[tally.winners]
-                room.confidence[places] = tally.confidence
-                if shares:
-                    room.shares[places] = tally.shares
-
-        self._visit(queries, total, consume, n_jobs)
-        return found
+        return self._answers(*self._queries(X, n_jobs), shares, n_jobs)
 
     def shares(self, X: Any, n_jobs: int | None = None) -> Floats:
         """(queries, classes), for the first output."""
@@ -192,8 +148,8 @@ class Model:
         """The neighbours and the tally behind each prediction."""
         queries, total = self._queries(X, n_jobs)
         neighbors = self.rows.search(queries, self._reach(queries), n_jobs)
-        given, places = self._extras(queries), slice(0, total)
-        tallies = [vote.tally(neighbors, places, *given(vote, places)) for vote in self.votes]
+        places = slice(0, total)
+        tallies = [v.tally(neighbors, places, *self._given(v, queries, places)) for v in self.votes]
         return Evidence(self.rows.points if queries is None else queries, neighbors, tallies)
 
     def kneighbors(
@@ -234,35 +190,41 @@ class Model:
         else:
             self.rows.visit(queries, self._reach(queries), consume, n_jobs)
 
-    def _extras(
-        self, queries: Points | None
-    ) -> Callable[[Vote, Places], tuple[Ints | None, Blend | None]]:
-        """A function that gives a batch's `left_out` and `blend`."""
-        ensemble = self.ensemble
-        points = self.rows.points if ensemble and queries is None else queries
+    def _given(
+        self, vote: Vote, queries: Points | None, places: Places
+    ) -> tuple[Ints | None, Blend | None]:
+        """A batch's `left_out` and `blend`."""
+        left_out = vote.voters.left_out(places) if queries is None else None
+        if self.ensemble is None:
+            return left_out, None
+        points = take(self.rows.points if queries is None else queries, places)
+        return left_out, Blend(self.ensemble.shares(points), self.ensemble.part)
 
-        def of_batch(vote: Vote, places: Places) -> tuple[Ints | None, Blend | None]:
-            left_out = vote.voters.left_out(places) if queries is None else None
-            if ensemble is None or points is None:
-                return left_out, None
-            return left_out, Blend(ensemble.shares(take(points, places)), ensemble.part)
+    def _labels(self, queries: Points | None, total: int, n_jobs: int | None) -> Array:
+        (vote,) = self.votes
+        winners = np.empty(total, np.int64)
 
-        return of_batch
+        def consume(places: Places, neighbors: Neighbors) -> None:
+            left_out, blend = self._given(vote, queries, places)
+            winners[places] = vote.winners(neighbors, places, left_out, blend)
 
+        self._visit(queries, total, consume, n_jobs)
+        labels: Array = vote.voters.classes[winners]
+        return labels
 
-def _room(queries: int, classes: Array, shares: bool) -> Answers:
-    columns = len(classes) if shares else 0
-    if queries * columns > _MOST_SHARES:
-        raise ValueError(
-            f"Shares of {columns:,} classes for {queries:,} rows would take over 16 GiB. Ask for "
-            "fewer rows at a time, and check that the labels are classes and not IDs."
-        )
-    return Answers(
-        np.empty(queries, classes.dtype), np.empty(queries), np.empty((queries, columns))
-    )
+    def _answers(
+        self, queries: Points | None, total: int, shares: bool, n_jobs: int | None
+    ) -> list[Answers]:
+        found = [(vote, Answers.empty(total, vote.voters.classes, shares)) for vote in self.votes]
 
+        def consume(places: Places, neighbors: Neighbors) -> None:
+            for vote, answers in found:
+                given = self._given(vote, queries, places)
+                tally = vote.tally(neighbors, places, *given, shares=shares, weights=False)
+                answers.labels[places] = vote.voters.classes[tally.winners]
+                answers.confidence[places] = tally.confidence
+                if shares:
+                    answers.shares[places] = tally.shares
 
-def _side_by_side(columns: list[Array]) -> Array:
-    """Columns of different kinds stay as they are, rather than all becoming text."""
-    alike = len({column.dtype.kind for column in columns}) == 1
-    return np.stack(columns, axis=1, dtype=None if alike else object)
+        self._visit(queries, total, consume, n_jobs)
+        return [answers for _, answers in found]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,10 @@ class SearchSettings:
 
     algorithm: str = "auto"
     leaf_size: int = 30
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.leaf_size, int | np.integer) or self.leaf_size < 1:
+            raise ValueError(f"leaf_size must be a whole number above 0, not {self.leaf_size!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,7 @@ class TrainingRows:
         kept = None if kept is None else appended(kept, before + voting)
         return TrainingRows(searcher, self.settings, kept, idle)
 
-    @property
+    @cached_property
     def points(self) -> Points:
         """Every training row, those of weight 0 too."""
         if self.kept is None:

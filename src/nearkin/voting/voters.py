@@ -116,6 +116,27 @@ def _row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     return weights
 
 
+def check_voters(outputs: Sequence[Voters], rows: int) -> None:
+    """Refuse voters that would send the vote's kernel out of bounds, or that disagree."""
+    if not outputs or not all(_is_sound(voters, outputs[0].weights, rows) for voters in outputs):
+        raise ValueError("The labels do not match the training rows.")
+
+
+def _is_sound(voters: Voters, weights: Floats, rows: int) -> bool:
+    classes, labels = voters.classes, voters.labels
+    arrays = (labels, voters.sizes, voters.weights, voters.masses)
+    return bool(
+        [array.dtype.name for array in arrays] == ["int64", "int64", "float64", "float64"]
+        and classes.shape == voters.sizes.shape == voters.masses.shape == (classes.size,)
+        and labels.shape == (rows,)
+        and 0 <= labels.min() <= labels.max() < len(classes)
+        and weights.shape in ((0,), (rows,))
+        and np.array_equal(voters.weights, weights)
+        and ((weights >= 0) & (weights < np.inf)).all()
+        and np.array_equal(voters.sizes, Voters.of(Labels(classes, labels), weights).sizes)
+    )
+
+
 def alike(outputs: Sequence[Voters]) -> Ints:
     """A number for each row, shared only by rows that vote alike in every output."""
     tags, weights = outputs[0].labels, outputs[0].weights

@@ -1,0 +1,53 @@
+"""What a model gives back, and what it may ask of a second classifier."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats
+from nearkin.metrics import Points
+from nearkin.search import Neighbors
+from nearkin.voting import Tally
+
+_MOST_SHARES = 2**31
+
+
+class Ensemble(Protocol):
+    """A second classifier, whose shares are blended with the vote before the decision.
+
+    Leave-one-out takes a row out of the vote, but cannot take it out of what this has learned.
+    """
+
+    @property
+    def part(self) -> float: ...
+
+    def shares(self, points: Points) -> Floats: ...
+
+
+class Answers(NamedTuple):
+    """For each query, in one output."""
+
+    labels: Array
+    confidence: Floats  # the share of the label
+    shares: Floats  # (queries, classes); no columns unless asked for
+
+    @classmethod
+    def empty(cls, queries: int, classes: Array, shares: bool) -> Answers:
+        columns = len(classes) if shares else 0
+        if queries * columns > _MOST_SHARES:
+            raise ValueError(
+                f"Shares of {columns:,} classes for {queries:,} rows would take over 16 GiB. Ask "
+                "for fewer rows at a time, and check that the labels are classes and not IDs."
+            )
+        table = np.empty((queries, columns))
+        return cls(np.empty(queries, classes.dtype), np.empty(queries), table)
+
+
+class Evidence(NamedTuple):
+    """All that went into some predictions."""
+
+    queries: Points
+    neighbors: Neighbors
+    tallies: list[Tally]  # one for each output
