@@ -41,7 +41,9 @@ def test_every_parameter_has_scikit_learns_default_and_place():
 @pytest.mark.parametrize("weights", ["uniform", "distance", None, by_the_mean_distance])
 def test_the_answers_are_scikit_learns(weights, target):
     labels = TARGETS[target]
-    ours, theirs = (kind(6, weights=weights).fit(X, labels) for kind in (KNeighborsClassifier, Theirs))
+    ours, theirs = (
+        kind(6, weights=weights).fit(X, labels) for kind in (KNeighborsClassifier, Theirs)
+    )
     for queries in (QUERIES, None):
         assert ours.predict(queries).dtype == theirs.predict(queries).dtype
         assert (ours.predict(queries) == theirs.predict(queries)).all()
@@ -54,7 +56,14 @@ def test_the_answers_are_scikit_learns(weights, target):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"p": 1}, {"p": np.inf}, {"p": 3}, {"metric": "cosine"}, {"metric_params": {"w": [1] * 4}}],
+    [
+        {},
+        {"p": 1},
+        {"p": np.inf},
+        {"p": 3},
+        {"metric": "cosine"},
+        {"metric_params": {"w": [1] * 4}},
+    ],
 )
 def test_the_fitted_attributes_are_scikit_learns(settings):
     frame = pd.DataFrame(X, columns=list("abcd"))
@@ -69,7 +78,8 @@ def test_the_fitted_attributes_are_scikit_learns(settings):
 @pytest.mark.parametrize("queries", [QUERIES, None])
 def test_the_graph_is_scikit_learns(queries, mode):
     ours, theirs = (
-        kind().fit(X, y).kneighbors_graph(queries, 3, mode) for kind in (KNeighborsClassifier, Theirs)
+        kind().fit(X, y).kneighbors_graph(queries, 3, mode)
+        for kind in (KNeighborsClassifier, Theirs)
     )
     assert type(ours) is type(theirs)
     assert np.allclose(ours.toarray(), theirs.toarray())

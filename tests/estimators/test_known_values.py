@@ -10,7 +10,9 @@ from nearkin import KNeighborsClassifier
 
 
 def bundled(name):
-    _, *rows = csv.reader(files("nearkin.datasets").joinpath(f"{name}.csv").read_text().splitlines())
+    _, *rows = csv.reader(
+        files("nearkin.datasets").joinpath(f"{name}.csv").read_text().splitlines()
+    )
     table = np.array(rows)
     return table[:, :-1].astype(float), table[:, -1]
 

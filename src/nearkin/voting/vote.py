@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Floats, Ints, frozen
 from nearkin.kernels import votes
 from nearkin.kernels.votes import SETTLERS, count_votes
 from nearkin.kernels.weights import GAUSSIAN, GIVEN, TIES, TRIANGULAR, WEIGHTINGS, VoteRule
@@ -83,7 +83,7 @@ class Vote:
     """
 
     def __init__(
-        self, settings: VoteSettings, voters: Voters, columns: int = 1, diagonal: float = np.inf
+        self, settings: VoteSettings, voters: Voters, columns: float = 1, diagonal: float = np.inf
     ) -> None:
         self.settings, self.voters = settings, voters
         weighting = settings.weights
@@ -96,12 +96,16 @@ class Vote:
             float(diagonal),
         )
         self._voters = (
-            voters.labels,
-            voters.weights,
-            class_weights(settings.class_weight, voters),
-            voters.sizes,
-            cost_matrix(settings.cost, voters.classes),
+            frozen(voters.labels),
+            frozen(voters.weights),
+            frozen(class_weights(settings.class_weight, voters)),
+            frozen(voters.sizes),
+            frozen(cost_matrix(settings.cost, voters.classes)),
         )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickled arrays would be writable, for which the kernel would be compiled again."""
+        return Vote, (self.settings, self.voters, self._rule.columns, self._rule.diagonal)
 
     def winners(
         self,
