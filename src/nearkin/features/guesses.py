@@ -1,6 +1,7 @@
 """Guesses one column's role from its type, its values and its name."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import Floats
-from nearkin.cells import blank, parse_dates, parse_numbers
+from nearkin.cells import blank, date_like, number_like, parse_dates, parse_numbers
 from nearkin.features.schema import Role
 from nearkin.features.text import is_prose
 
@@ -28,9 +29,6 @@ _TEXT_NAME = re.compile(r"(^| )(text|word|title|description|comment|review|messa
 _MADE_UP_NAME = re.compile(r"column \d+")
 _DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
-# Quick tests that spare most columns of words the full grammars.
-_LIKE_A_NUMBER = re.compile(r"\W*([^\W\d]{1,3}\W|[A-Z]{3})?\W*\d")
-_LIKE_A_DATE = re.compile(r"\D*\d+\D+\d\d?\D*\d")
 
 _SAMPLE = 1000
 #: So few rows can all differ by chance.
@@ -121,17 +119,21 @@ def _guess_strings(clues: Clues) -> Guess:
         if len(clues.distinct) < 2:
             return Role.IGNORED, "all blank"
         return Role.CATEGORY, "values repeat"
-    texts = sample.to_list()
-    if not clues.is_named_like_a_key and _mostly(_LIKE_A_NUMBER, texts):
-        marks = ".," if any("," in text for text in texts) else "."
-        is_numeric = any(_few_strays(parse_numbers(sample, mark), sample) for mark in marks)
-        if is_numeric and not clues.cells.str.contains(_DIGIT_CODE).any():
+    if sample.str.contains("[0-9]").sum() > len(sample) / 2:
+        if _holds_numbers(clues, sample):
             return _guess_numbers(clues, parse_numbers(clues.cells))
-    if _mostly(_LIKE_A_DATE, texts):
-        orders = ("dmy", "mdy")
-        if any(_few_strays(parse_dates(sample, order), sample) for order in orders):
+        if date_like(sample).any() and _parses(parse_dates, ("dmy", "mdy"), sample):
             return Role.DATE, "dates"
     return _guess_words(clues, sample)
+
+
+def _holds_numbers(clues: Clues, sample: pl.Series) -> bool:
+    return (
+        not clues.is_named_like_a_key
+        and number_like(sample).any()
+        and _parses(parse_numbers, (".", ","), sample)
+        and not clues.cells.str.contains(_DIGIT_CODE).any()
+    )
 
 
 def _sample(cells: pl.Series) -> pl.Series:
@@ -144,15 +146,12 @@ def _sample(cells: pl.Series) -> pl.Series:
     return sample.head(_SAMPLE)
 
 
-def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
-    first = texts[:40]
-    return sum(pattern.match(text[:50]) is not None for text in first) > len(first) / 2
-
-
-def _few_strays(parsed: pl.Series, sample: pl.Series) -> bool:
+def _parses(
+    parse: Callable[[pl.Series, str], pl.Series], styles: tuple[str, ...], sample: pl.Series
+) -> bool:
     """A rare word among many different numbers is a slip. Reading the column will point it out."""
-    strays = parsed.null_count()
-    return not strays or (strays <= len(sample) / 20 and sample.n_unique() > _FEW_ROWS)
+    allowed = len(sample) // 20 if sample.n_unique() > _FEW_ROWS else 0
+    return any(parse(sample, style).null_count() <= allowed for style in styles)
 
 
 def _guess_words(clues: Clues, sample: pl.Series) -> Guess:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nearkin.files.atomic import atomic_output as atomic_output
     from nearkin.files.atomic import check_output as check_output
+    from nearkin.files.model_file import load_model as load_model
+    from nearkin.files.model_file import save_model as save_model
     from nearkin.files.options import ReadOptions as ReadOptions
     from nearkin.files.reading import read_batches as read_batches
     from nearkin.files.reading import read_table as read_table
@@ -27,9 +29,11 @@ _HOMES = {
     "atomic_output": "atomic",
     "check_output": "atomic",
     "describe_source": "sources",
+    "load_model": "model_file",
     "read_batches": "reading",
     "read_table": "reading",
     "read_whole": "reading",
+    "save_model": "model_file",
     "write_table": "writing",
 }
 

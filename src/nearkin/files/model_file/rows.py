@@ -1,0 +1,107 @@
+"""Sparse matrices and frames as records of plain arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nearkin.arrays import Array
+
+if TYPE_CHECKING:
+    import polars as pl
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    values: Array
+    columns: Array
+    starts: Array
+    width: int
+
+    def opened(self) -> csr_array:
+        from scipy.sparse import csr_array
+
+        if self.values.dtype != np.float64 or {self.columns.dtype.kind, self.starts.dtype.kind} != {
+            "i"
+        }:
+            raise ValueError("a sparse matrix has arrays of the wrong type")
+        if (np.diff(self.starts) < 0).any():
+            raise ValueError("a sparse matrix has rows that overlap")
+        shape = len(self.starts) - 1, self.width
+        matrix = csr_array((self.values, self.columns, self.starts), shape=shape)
+        matrix.check_format(full_check=True)
+        if not matrix.has_canonical_format:
+            raise ValueError("a sparse matrix has columns out of order")
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class FrameColumn:
+    """Numbers, flags and dates are stored as they are; anything else as places in `distinct`."""
+
+    name: str
+    values: Array
+    blanks: Array
+    distinct: list[Any] | None = None
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> FrameColumn:
+        import polars as pl
+
+        dtype, blanks = cells.dtype, cells.is_null().arg_true().to_numpy()
+        if dtype in (pl.Int128, pl.UInt128):
+            cells = cells.cast(pl.String)
+        elif (
+            dtype.is_integer()
+            or dtype.is_float()
+            or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Duration)
+        ):
+            filled = cells.to_physical().fill_null(strategy="zero").cast(dtype)
+            return cls(cells.name, filled.to_numpy(), blanks)
+        if dtype.is_nested() or dtype == pl.Null:
+            return cls(cells.name, np.arange(len(cells)), blanks, cells.to_list())
+        cells = cells.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else cells
+        distinct = cells.unique(maintain_order=True)
+        places = np.arange(len(distinct), dtype=np.min_scalar_type(len(distinct)))
+        if len(distinct) < len(cells):
+            places = cells.replace_strict(distinct, pl.Series(places)).to_numpy()
+        return cls(cells.name, places, blanks, distinct.to_list())
+
+    def opened(self) -> pl.Series:
+        import polars as pl
+
+        if self.values.ndim != 1 or self.values.dtype.kind not in "biufmM":
+            raise ValueError(f"the column {self.name!r} is not a column")
+        if self.distinct is not None:
+            return pl.Series(self.name, self.distinct, strict=False).gather(self.values)
+        cells = pl.Series(self.name, self.values)
+        if not len(self.blanks):
+            return cells
+        present = np.ones(len(cells), bool)
+        present[self.blanks] = False
+        return pl.select(pl.when(pl.Series(present)).then(cells)).to_series()
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    columns: tuple[FrameColumn, ...]
+
+    def opened(self) -> pl.DataFrame:
+        import polars as pl
+
+        return pl.DataFrame([column.opened() for column in self.columns])
+
+
+def as_record(rows: Any) -> Array | SparseRows | Frame:
+    if isinstance(rows, np.ndarray):
+        return rows
+    if hasattr(rows, "indptr"):
+        return SparseRows(rows.data, rows.indices, rows.indptr, rows.shape[1])
+    return Frame(tuple(map(FrameColumn.of, rows)))
+
+
+def opened(record: Array | SparseRows | Frame) -> Any:
+    return record if isinstance(record, np.ndarray) else record.opened()

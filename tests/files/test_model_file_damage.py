@@ -1,0 +1,142 @@
+import copy
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from nearkin.features import FeatureSettings
+from nearkin.files import load_model, save_model
+from nearkin.files.model_file.container import read_container, write_container
+from nearkin.model import Model
+
+ROWS, LABELS = np.random.default_rng(0).normal(size=(12, 2)), list("ab") * 6
+INPUTS = {
+    "array": ROWS,
+    "sparse": sparse.csr_array(ROWS),
+    "frame": pl.DataFrame({"size": [None, *range(11)], "kind": list("xyz") * 4}),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    for name, X in INPUTS.items():
+        save_model(Model.fit(X, LABELS, FeatureSettings(scale="standard")), folder / name)
+    return folder
+
+
+def load_bytes(folder, content):
+    (folder / "changed").write_bytes(content)
+    return load_model(folder / "changed")
+
+
+def load_parts(folder, document, arrays):
+    """With checksums that match, as after a faulty writer."""
+    with (folder / "changed").open("wb") as file:
+        write_container(file, document, arrays)
+    return load_model(folder / "changed")
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", pickle.dumps({"k": 5})])
+def test_another_kind_of_file(folder, content):
+    with pytest.raises(ValueError, match="changed is not a nearkin model"):
+        load_bytes(folder, content)
+
+
+def test_a_newer_format(folder):
+    content = (folder / "array").read_bytes()
+    with pytest.raises(ValueError, match=r"format 2, which is newer.*upgrade"):
+        load_bytes(folder, content[:8] + b"\x02" + content[9:])
+
+
+def test_a_file_cut_short_anywhere(folder):
+    content = (folder / "array").read_bytes()
+    for length in range(8, len(content), 7):
+        with pytest.raises(ValueError, match="is damaged: it is cut short"):
+            load_bytes(folder, content[:length])
+
+
+def test_a_changed_byte_is_noticed_unless_it_is_padding(folder):
+    content, expected = (
+        (folder / "array").read_bytes(),
+        load_model(folder / "array").kneighbors(ROWS),
+    )
+    for place in range(0, len(content), 5):
+        try:
+            model = load_bytes(folder, content[:place] + b"\x7f" + content[place + 1 :])
+        except ValueError as error:
+            assert str(error).startswith(str(folder / "changed"))
+        else:
+            assert content[place] in (0, 0x7F)
+            np.testing.assert_array_equal(model.kneighbors(ROWS), expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"labels": np.arange(12)}, "label is out of range"),
+        ({"labels": np.full(12, -1)}, "label is out of range"),
+        ({"labels": np.zeros(11, np.int64)}, "label for each row"),
+        ({"sizes": np.ones(1, np.int64)}, "counts do not fit"),
+        ({"weights": np.ones(5)}, "weights do not fit"),
+    ],
+)
+def test_labels_that_do_not_fit(folder, change, message):
+    model = Model.fit(ROWS, LABELS)
+    save_model(replace(model, outputs=(replace(model.outputs[0], **change),)), folder / "changed")
+    with pytest.raises(ValueError, match=message):
+        load_model(folder / "changed")
+
+
+def test_a_class_that_is_not_listed_is_never_built(folder):
+    with pytest.raises(ValueError, match="unknown kind 'Popen'"):
+        load_parts(folder, {"Popen": {"args": "true"}}, [])
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_any_array_of_another_length_is_refused(folder, name):
+    document, arrays = read_container(folder / name)
+    for place, array in enumerate(arrays):
+        if len(array) > 1:
+            with pytest.raises(ValueError, match="is damaged"):
+                load_parts(folder, document, [*arrays[:place], array[1:], *arrays[place + 1 :]])
+
+
+@pytest.mark.parametrize("index", [-1, 2])
+def test_a_sparse_column_out_of_range(folder, index):
+    document, arrays = read_container(folder / "sparse")
+    place = document["Contents"]["points"]["SparseRows"]["columns"]["array"]
+    arrays[place] = np.r_[arrays[place][:-1], index]
+    with pytest.raises(ValueError, match="is damaged"):
+        load_parts(folder, document, arrays)
+
+
+def places_in(node):
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places_in(node[key])
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(list(INPUTS)),
+    st.integers(0, 10_000),
+    st.sampled_from([None, True, -1, 0, 1, 3, 0.5, "", "frame", [], {"array": 0}, {"tuple": []}]),
+)
+def test_a_changed_document_gives_a_working_model_or_a_refusal(folder, name, place, value):
+    document, arrays = read_container(folder / name)
+    places = list(places_in(document))
+    node, key = places[place % len(places)]
+    node[key] = copy.deepcopy(value)
+    try:
+        predicted = load_parts(folder, document, arrays).predict(INPUTS[name])
+    except ValueError as error:
+        assert str(error)
+    else:
+        assert len(predicted) == 12
