@@ -241,7 +241,10 @@ def test_a_bad_setting_is_named(setting):
         KNeighborsClassifier(**setting).fit(X, y).predict(QUERIES)
 
 
-@pytest.mark.parametrize(("truth", "message"), [(y[1:], "shape"), (np.ones(120), "Mix of label")])
+@pytest.mark.parametrize(
+    ("truth", "message"),
+    [(y[1:], "shape"), (np.ones(120), "Mix of label"), ([None] * 120, "missing")],
+)
 def test_score_refuses_labels_that_cannot_match(truth, message):
     with pytest.raises(ValueError, match=message):
         KNeighborsClassifier().fit(X, y).score(X, truth)

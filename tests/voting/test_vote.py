@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 import vote_oracle as oracle
 from hypothesis import given
@@ -138,7 +139,11 @@ def test_a_row_left_out_does_not_count_towards_its_class():
 
 
 def test_cost_changes_the_label_and_not_the_shares():
-    for cost in ([[0, 1], [5, 0]], {"b": {"a": 5}}):
+    for cost in (
+        [[0, 1], [5, 0]],
+        {"b": {"a": 5}},
+        pd.DataFrame([[0, 5], [1, 0]], [*"ba"], [*"ba"]),
+    ):
         tally = vote_of(list("aab"), 3, cost=cost).tally(listed([1, 2, 3]))
         assert (tally.winners[0], tally.confidence[0]) == (1, pytest.approx(1 / 3))
         assert np.allclose(tally.shares, [[2 / 3, 1 / 3]])

@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
+from nearkin.voting.labels import check_same_kind, encode_outputs
 
 
 class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -48,15 +49,14 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows with every label right. `X=None` gives the leave-one-out accuracy."""
         predicted = self.predict(X)
-        truth = np.asarray(y.toarray() if scipy.sparse.issparse(y) else y)
-        if truth.ndim < 1 or len(truth) != len(predicted) or truth.size != predicted.size:
-            raise ValueError(f"y has shape {truth.shape}, but predictions have {predicted.shape}.")
-        if isinstance(truth.flat[0], str) != isinstance(predicted.flat[0], str):
-            raise ValueError(
-                f"Mix of label input types: y holds {truth.item(0)!r}, "
-                f"but the model's labels are like {predicted.item(0)!r}."
-            )
-        right = (truth.reshape(predicted.shape) == predicted).reshape(len(truth), -1).all(axis=1)
+        columns, outputs = predicted.reshape(len(predicted), -1).T, encode_outputs(y)
+        shape = len(outputs[0].codes), len(outputs)
+        if shape != columns.T.shape:
+            raise ValueError(f"y has shape {shape}, but the predictions have {columns.T.shape}.")
+        right = np.ones(len(predicted), bool)
+        for column, (classes, codes) in zip(columns, outputs, strict=True):
+            check_same_kind(classes, column)
+            right &= classes[codes] == column
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
         return float(np.average(right, weights=weights))
 

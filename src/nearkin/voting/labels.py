@@ -28,7 +28,7 @@ def encode_outputs(y: Any) -> list[Labels]:
         columns = y.get_columns()
     elif _is_from("pandas", "DataFrame", y):
         columns = [column for _, column in y.items()]
-    elif _is_from("polars", "Series", y) or _is_from("pandas", "Series", y):
+    elif _is_from("polars", "Series", y) or _is_from("pandas", "Series", y) or (isinstance(y, list) and y and isinstance(y[0], str)):
         columns = [y]
     else:
         columns = _array_columns(y)
@@ -51,6 +51,15 @@ def encode_labels(column: Any) -> Labels:
     _check_classes(distinct, codes)
     classes, codes = _sorted(distinct, codes.astype(np.int64, copy=False))
     return Labels(np.array(classes.tolist()) if isinstance(column, list) else classes, codes)
+
+
+def check_same_kind(labels: Array, known: Array) -> None:
+    """NumPy would compare text with numbers and find nothing equal, or turn the numbers to text."""
+    if isinstance(labels[0], str) != isinstance(known[0], str):
+        raise ValueError(
+            f"Mix of label input types: {labels.item(0)!r} is not of the kind of the model's "
+            f"labels, such as {known.item(0)!r}."
+        )
 
 
 def _is_from(library: str, name: str, value: object) -> bool:

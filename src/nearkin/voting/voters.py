@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.growing import appended
-from nearkin.voting.labels import Labels, encode_labels, encode_outputs
+from nearkin.voting.labels import Labels, check_same_kind, encode_labels, encode_outputs
 
 _UNWEIGHTED = np.empty(0)
 
@@ -43,11 +43,7 @@ class Voters:
 
     def with_classes(self, classes: Array) -> "Voters":
         """The same rows, knowing these classes too. The rows are renumbered only if need be."""
-        if _is_text(classes) != _is_text(self.classes):
-            raise ValueError(
-                f"The label {classes.item(0)!r} is not of the kind of the earlier ones, "
-                f"such as {self.classes.item(0)!r}."
-            )
+        check_same_kind(classes, self.classes)
         found = np.searchsorted(self.classes[:-1], classes)
         if (self.classes[found] == classes).all():
             return self
@@ -73,10 +69,6 @@ class Voters:
 
     def _every_weight(self) -> Floats:
         return self.weights if len(self.weights) else np.ones(len(self.labels))
-
-
-def _is_text(classes: Array) -> bool:
-    return isinstance(classes[0], str)
 
 
 def read_voters(
