@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_class_weight
 
-from nearkin import KNeighborsClassifier
+from nearkin import KNeighborsClassifier, load
 
 Theirs = neighbors.KNeighborsClassifier
 RANDOM = np.random.default_rng(0)
@@ -176,6 +176,25 @@ def test_pickling_keeps_a_model_that_can_still_grow():
     copy = pickle.loads(pickle.dumps(model)).partial_fit(X[60:], y[60:])
     assert np.allclose(copy.predict_proba(QUERIES), clone(model).fit(X, y).predict_proba(QUERIES))
     assert (model.n_samples_fit_, copy.n_samples_fit_) == (60, 120)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"n_neighbors": np.int64(3), "weights": "complement", "scale": "robust", "p": 1},
+        {"class_weight": {"mid": 2}, "cost": {"top": {"low": 4}}, "tie_break": "shrink"},
+        {"cost": pd.DataFrame(np.arange(9).reshape(3, 3), *[["top", "low", "mid"]] * 2)},
+    ],
+)
+def test_a_saved_model_comes_back_fitted(settings, tmp_path):
+    model = KNeighborsClassifier().fit(X, y).set_params(**settings).fit(X, y, np.arange(120) % 3)
+    model.save(tmp_path / "model.nkn")
+    loaded = load(tmp_path / "model.nkn")
+    for one in (loaded, clone(loaded).fit(X, y, np.arange(120) % 3)):
+        assert (one.predict(QUERIES) == model.predict(QUERIES)).all()
+        assert (one.predict_proba(None) == model.predict_proba(None)).all()
+    assert loaded.set_params(n_neighbors=2).kneighbors(QUERIES)[1].shape == (40, 2)
 
 
 def test_partial_fit_can_announce_classes():

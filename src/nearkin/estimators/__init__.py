@@ -1,5 +1,5 @@
 """The scikit-learn face of the library."""
 
-from nearkin.estimators.classifier import KNeighborsClassifier
+from nearkin.estimators.classifier import KNeighborsClassifier, load
 
-__all__ = ["KNeighborsClassifier"]
+__all__ = ["KNeighborsClassifier", "load"]

@@ -4,6 +4,7 @@ The work is all in `Model`. scikit-learn's validation helpers cost more than a s
 so none is on the way to a prediction.
 """
 
+import os
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
 from sklearn.exceptions import NotFittedError
 
+from nearkin import files
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
 from nearkin.voting.labels import check_same_kind, encode_outputs
@@ -83,6 +85,10 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         as_array = get_config().get("sparse_interface") == "sparray"
         graph = scipy.sparse.csr_array if as_array else scipy.sparse.csr_matrix
         return graph((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, training rows included, to a file that `nearkin.load` reads."""
+        files.save_model(self.model_, path)
 
     def _adopt(self, model: Model) -> Self:
         """Become the face of `model`, with the fitted attributes that scikit-learn's class has."""

@@ -1,5 +1,6 @@
 """`KNeighborsClassifier`: scikit-learn's class of that name, and more."""
 
+import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
+from nearkin import files
 from nearkin.estimators.base import NeighborsEstimator
 from nearkin.features import FeatureSettings
 from nearkin.features.settings import Roles, Scale
@@ -178,6 +180,11 @@ class KNeighborsClassifier(NeighborsEstimator):
         return VoteSettings(
             self.n_neighbors, weights, self.ties, self.tie_break, self.class_weight, self.cost
         )
+
+
+def load(path: str | os.PathLike[str]) -> KNeighborsClassifier:
+    """The fitted classifier in a file from `save` or `nearkin train`. Loading runs no code."""
+    return KNeighborsClassifier.from_model(files.load_model(path))
 
 
 def _same(one: Any, other: Any) -> bool:

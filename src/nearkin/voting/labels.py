@@ -28,7 +28,7 @@ def encode_outputs(y: Any) -> list[Labels]:
         columns = y.get_columns()
     elif _is_from("pandas", "DataFrame", y):
         columns = [column for _, column in y.items()]
-    elif _is_from("polars", "Series", y) or _is_from("pandas", "Series", y) or (isinstance(y, list) and y and isinstance(y[0], str)):
+    elif _is_from("polars", "Series", y) or _is_from("pandas", "Series", y):
         columns = [y]
     else:
         columns = _array_columns(y)
@@ -67,6 +67,8 @@ def _is_from(library: str, name: str, value: object) -> bool:
 
 
 def _array_columns(y: Any) -> list[Any]:
+    if isinstance(y, list) and y and isinstance(y[0], str):
+        return [y]
     array = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
     if array.ndim not in (1, 2):
         raise ValueError(f"y must be a column or a table of labels, but has shape {array.shape}.")

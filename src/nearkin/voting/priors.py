@@ -44,8 +44,6 @@ def cost_matrix(setting: Any, classes: Array) -> Floats:
     count = len(classes)
     if count > _MOST_COSTED_CLASSES:
         raise ValueError(f"cost takes at most {_MOST_COSTED_CLASSES:,} classes; y has {count:,}.")
-    if hasattr(setting, "loc") and set(setting.columns) == set(classes):
-        setting = setting.to_dict("index")  # a pandas frame goes by its labels, not their order
     if isinstance(setting, Mapping):
         cost = 1 - np.eye(count)
         for true, row in _known("cost", setting, classes):

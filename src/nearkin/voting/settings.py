@@ -35,6 +35,7 @@ class VoteSettings:
             _check_choice("weights", self.weights, WEIGHTINGS, ", or a function of the distances")
         _check_choice("ties", self.ties, TIES)
         _check_choice("tie_break", self.tie_break, TIE_BREAKS)
+        object.__setattr__(self, "cost", _without_frames(self.cost))
 
 
 class SettingError(ValueError, TypeError):
@@ -68,6 +69,16 @@ def for_each_output(settings: VoteSettings, outputs: int) -> list[VoteSettings]:
         raise ValueError(f"A list for class_weight or cost needs {outputs} items, one per output.")
     pairs = zip(weights, costs, strict=True)
     return [replace(settings, class_weight=weight, cost=cost) for weight, cost in pairs]
+
+
+def _without_frames(cost: Any) -> Any:
+    """A pandas frame of costs goes by its labels, if it has any, and not by their order."""
+    if isinstance(cost, list) and cost and hasattr(cost[0], "loc"):
+        return [_without_frames(item) for item in cost]
+    if hasattr(cost, "loc"):
+        unlabelled = list(cost.index) == list(cost.columns) == list(range(len(cost)))
+        return cost.to_numpy() if unlabelled else cost.to_dict("index")
+    return cost
 
 
 def _check_choice(name: str, value: Hashable, choices: Sequence[str], other: str = "") -> None:
