@@ -1,5 +1,6 @@
 """Names for the array types that cross module borders."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,13 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 
 def frozen(array: Array) -> Array:
-    """A read-only, C-ordered view. Numba compiles once for each layout, so kernels get only this."""
+    """A read-only, C-ordered view. Numba compiles once for each layout, so kernels get this."""
     view = np.ascontiguousarray(array).view()
     view.setflags(write=False)
     return view
+
+
+def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+    """An empty array that starts on a cache line, so that no vector load spans two."""
+    raw = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % 64)

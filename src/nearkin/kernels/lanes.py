@@ -61,6 +61,7 @@ class Lanes:
     __floordiv__ = _arithmetic("sdiv")
     __and__, __or__, __xor__ = _arithmetic("and_"), _arithmetic("or_"), _arithmetic("xor")
     __lshift__, __rshift__ = _arithmetic("shl"), _arithmetic("lshr")
+    shift_signed = _arithmetic("ashr")
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
     equals = _comparison("==")
 
@@ -141,6 +142,10 @@ def minimum(a: Lanes, b: Operand) -> Lanes:
     return (a < b).choose(a, b)
 
 
+def clamp(a: Lanes, bound: float) -> Lanes:
+    return minimum(maximum(a, -bound), bound)
+
+
 def vector(element: ir.Type, width: int) -> ir.Type:
     return ir.VectorType(element, width) if width > 1 else element
 
@@ -208,6 +213,17 @@ class Code:
         one = element(int(number) if isinstance(element, ir.IntType) else float(number))
         return Lanes(self, vector(element, width)([one] * width) if width > 1 else one)
 
+    def count(self, width: int) -> Lanes:
+        """0, 1, 2 and so on, one in each lane."""
+        return Lanes(self, vector(I64, width)([I64(lane) for lane in range(width)]))
+
+    def gather(self, numbers: Sequence[Lanes]) -> Lanes:
+        """Single numbers as the lanes of one vector."""
+        lanes = vector(numbers[0].element, len(numbers))(ir.Undefined)
+        for lane, number in enumerate(numbers):
+            lanes = self.builder.insert_element(lanes, number.value, I32(lane))
+        return Lanes(self, lanes)
+
     def alike(self, *operands: Operand) -> list[Lanes]:
         """The operands at one width, with plain numbers made constants of the others' type."""
         model = max((o for o in operands if isinstance(o, Lanes)), key=lambda o: o.width)
@@ -258,9 +274,9 @@ class Code:
             if kind.layout != "C":
                 raise TypeError(f"vector code needs a C-ordered array, not {kind}")
             return Memory(self, kind, value)
-        if isinstance(kind, types.BaseNamedTuple):
-            fields = cgutils.unpack_tuple(self.builder, value, len(kind))
-            return kind.instance_class(*map(self.wrap, kind, fields))
+        if isinstance(kind, types.BaseTuple):
+            fields = tuple(map(self.wrap, kind, cgutils.unpack_tuple(self.builder, value, len(kind))))
+            return kind.instance_class(*fields) if isinstance(kind, types.BaseNamedTuple) else fields
         if isinstance(kind, types.NoneType):
             return None
         lanes = Lanes(self, value)

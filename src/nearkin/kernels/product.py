@@ -4,7 +4,7 @@ Unlike BLAS, it gives a row the same bits in any batch, and starts no threads of
 """
 
 from nearkin.arrays import Array
-from nearkin.kernels.compile import kernel
+from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.lanes import Code, Lanes, Memory, Variable, bits_of, generated, minimum
 from nearkin.kernels.processor import host
 
@@ -18,10 +18,12 @@ def strip_columns(itemsize: int) -> int:
 
 
 @generated(None)
-def _tile(code: Code, left: Memory, top: Lanes, strips: Memory, strip: Lanes, out: Memory) -> None:
+def _tile(
+    code: Code, left: Memory, top: Lanes, stop: Lanes, strips: Memory, strip: Lanes, out: Memory
+) -> None:
     width, depth = strip_columns(bits_of(left.element) // 8), left.shape[1]
     # A tile that runs off the end does the last row again.
-    rows = [minimum(top + row, left.shape[0] - 1) for row in range(_TILE_ROWS)]
+    rows = [minimum(top + row, stop - 1) for row in range(_TILE_ROWS)]
     sums = [Variable(code.constant(left.element, 0, width)) for _ in rows]
     with code.loop(0, depth) as step:
         right = strips.load((strip * depth + step) * width, width)
@@ -31,10 +33,15 @@ def _tile(code: Code, left: Memory, top: Lanes, strips: Memory, strip: Lanes, ou
         out.store(row * out.shape[1] + strip * width, total.get())
 
 
+@inline
+def multiply_into(left: Array, start: int, stop: int, strips: Array, out: Array) -> None:
+    """Some rows of `left @ right`, with right as (strips, depth, strip columns)."""
+    for strip in range(len(strips)):
+        for top in range(start, stop, _TILE_ROWS):
+            _tile(left, top, stop, strips, strip, out)
+
+
 @kernel
 def multiply(left: Array, strips: Array, out: Array) -> None:
-    """`left @ right`, with right as (strips, depth, strip_columns) and `out` as wide as them all."""
-    for block in range(0, len(left), 8 * _TILE_ROWS):
-        for strip in range(len(strips)):
-            for top in range(block, min(block + 8 * _TILE_ROWS, len(left)), _TILE_ROWS):
-                _tile(left, top, strips, strip, out)
+    for start in range(0, len(left), 8 * _TILE_ROWS):
+        multiply_into(left, start, min(start + 8 * _TILE_ROWS, len(left)), strips, out)

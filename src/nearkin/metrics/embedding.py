@@ -10,6 +10,7 @@ computing the coordinates. This is all that the kd-tree and the screen know of a
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -118,3 +119,23 @@ def onto_sphere(vectors: Array) -> Placed:
     ring = np.cos(latitude)
     placed = np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], 1)
     return placed, 64 * EPSILON * (1 + np.abs(longitude))
+
+
+def sample_rows(vectors: Array, size: int) -> Array:
+    """Rows in an order that is scattered over the table, and the same every time."""
+    golden_turns = np.arange(min(size, len(vectors))) * 0.6180339887498949 % 1
+    return vectors.take(np.argsort(golden_turns) if size >= len(vectors) else (golden_turns * len(vectors)).astype(np.intp), axis=0)
+
+
+def middle(vectors: Array) -> Floats:
+    """A point among the rows, whatever outliers they have."""
+    sample = np.sort(sample_rows(vectors, 31), axis=0)
+    return np.nan_to_num(sample[len(sample) // 2].astype(np.float64))
+
+
+def typical_frame(vectors: Array) -> tuple[Floats, float]:
+    """An origin among the rows, and a power of two that brings most of them within about 1 of it."""
+    origin = middle(vectors)
+    spreads = np.sort(np.abs(vectors[:256] - origin).max(axis=1))
+    spread = spreads[len(spreads) * 3 // 4] or spreads[-1] or 1
+    return origin, 2.0 ** -max(math.frexp(spread)[1], -1000)

@@ -15,14 +15,14 @@ class LinearMap:
         width = strip_columns(matrix.itemsize)
         padded = np.zeros((self.depth, -(-self.columns // width) * width), matrix.dtype)
         padded[:, : self.columns] = matrix
-        self._strips = frozen(padded.reshape(self.depth, -1, width).transpose(1, 0, 2))
+        self.strips = frozen(padded.reshape(self.depth, -1, width).transpose(1, 0, 2))
 
     def __call__(self, vectors: Array) -> Array:
         if vectors.shape[1] != self.depth:
             raise ValueError(f"expected rows of {self.depth} columns, got {vectors.shape[1]}")
-        count, _, width = self._strips.shape
-        out = np.empty((len(vectors), count * width), self._strips.dtype)
-        multiply(frozen(vectors.astype(out.dtype, copy=False)), self._strips, out)
+        count, _, width = self.strips.shape
+        out = np.empty((len(vectors), count * width), self.strips.dtype)
+        multiply(frozen(vectors.astype(out.dtype, copy=False)), self.strips, out)
         return out[:, : self.columns]
 
 

@@ -13,7 +13,7 @@ from nearkin.kernels import formulas
 from nearkin.kernels.rulers import FormulaRuler, HaversineRuler, MahalanobisRuler, Ruler
 from nearkin.metrics.base import Metric
 from nearkin.metrics.checks import check_lengths, check_values
-from nearkin.metrics.embedding import Direction, Embedding, Stretch, Whitening, onto_sphere
+from nearkin.metrics.embedding import Direction, Embedding, Stretch, Whitening, middle, onto_sphere, sample_rows
 
 _EUCLID = formulas.Euclidean()
 
@@ -106,7 +106,7 @@ class Minkowski(FormulaMetric):
         if weights is None and shrink == 1:
             return Embedding(norm)
         factors = np.ones(self.columns) if weights is None else weights ** (1 / (self.power or 1))
-        return Embedding(norm, Stretch(_middle(rows), shrink * factors))
+        return Embedding(norm, Stretch(middle(rows), shrink * factors))
 
 
 class RisingWithEuclid(FormulaMetric):
@@ -125,10 +125,10 @@ class Angular(FormulaMetric):
     def __init__(self, name: str, rows: Array) -> None:
         self._centred = name == "correlation"
         super().__init__(name, rows, formulas.Correlation() if self._centred else formulas.Cosine())
-        sample = _sample(rows)
+        sample = sample_rows(rows, 31)
         with np.errstate(all="ignore"):
             directions, _ = Direction(np.zeros(self.columns), self._centred)(sample)
-        self._origin = _middle(directions)
+        self._origin = middle(directions)
 
     def check(self, points: Array) -> None:
         super().check(points)
@@ -155,7 +155,7 @@ class Mahalanobis(VectorMetric):
         if values[0] < -1e-9 * self.columns:
             raise ValueError("metric 'mahalanobis' needs a positive semi-definite VI")
         root = axes * np.sqrt(np.maximum(values, 0))
-        self._whitening = Whitening(Stretch(_middle(rows), spread), root, max(0, -values[0]))
+        self._whitening = Whitening(Stretch(middle(rows), spread), root, max(0, -values[0]))
 
     def ruler(self, queries: Array, rows: Array) -> Ruler:
         return MahalanobisRuler(self._form, _as_queries(queries), frozen(rows))
@@ -206,13 +206,3 @@ def minkowski_formula(p: float, weights: Floats | None) -> formulas.Formula:
 def _as_queries(queries: Array) -> Floats:
     """Queries are few at a time, so one compiled form serves both precisions."""
     return frozen(queries.astype(np.float64, copy=False))
-
-
-def _sample(rows: Array) -> Array:
-    return rows[:: max(1, len(rows) // 32)]
-
-
-def _middle(rows: Array) -> Floats:
-    """A point among the rows, whatever outliers they have."""
-    sample = np.sort(_sample(rows), axis=0)
-    return np.nan_to_num(sample[len(sample) // 2].astype(np.float64))

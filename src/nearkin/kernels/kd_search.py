@@ -1,0 +1,154 @@
+"""Searching a kd-tree, for any formula whose terms grow with the gap in their column.
+
+Bounds and leaves are compared by key, such as the sum of squares. A tree of one leaf uses no
+bounds, and so is a vectorised scan for any formula at all.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.columns import PANEL_ROWS, Columns, against, nearest_in_box
+from nearkin.kernels.compile import kernel
+from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
+from nearkin.kernels.kd_build import AXIS, CHILD, START, STOP, KdNodes
+from nearkin.kernels.lanes import BIT, F32, F64, I32, I64, Code, Lanes, Memory, Variable, generated, lowest_bit
+from nearkin.kernels.rulers import EmbeddedRuler, measure, reach
+
+
+class KdQueries(NamedTuple):
+    norm: Formula
+    coordinates: Floats
+    errors: Floats  # of each query, plus the largest of any row
+    keys_are_exact: bool  # a leaf's key gives the very bits that the ruler would
+
+
+@generated(float)
+def _key_limit(code: Code, norm: Formula, bound: Lanes) -> Lanes:
+    """The largest key of a row within `bound`, allowing for rounding and underflow."""
+    return norm.to_key(bound * (1 + 1e-9)) * (1 + 1e-9) + SMALLEST_SAFE_KEY
+
+
+@generated(float)
+def _distance(code: Code, norm: Formula, key: Lanes) -> Lanes:
+    return norm.from_key(key)
+
+
+@generated(float)
+def _edge_key(code: Code, norm: Formula, axis: Lanes, own: Lanes, edge: Lanes) -> Lanes:
+    return norm.key(Columns(code, lambda *_: own, lambda *_: edge, norm.weights, axis, axis + 1, striped=False))
+
+
+@generated(float)
+def _box_key(code: Code, queries: Any, query: Lanes, boxes: Memory, node: Lanes) -> Lanes:
+    nearest = nearest_in_box(queries.coordinates, query, boxes, node)
+    norm: Formula = queries.norm
+    return norm.key(against(queries.coordinates, query, nearest, norm.weights))
+
+
+@generated(int)
+def _panel_keys(
+    code: Code, queries: Any, query: Lanes, values: Memory, start: Lanes, size: Lanes, limit: Lanes, keys: Memory
+) -> Lanes:
+    """Store a panel's keys, and return a bit for each row within the limit."""
+    first = start * queries.coordinates.shape[1]
+    columns = against(
+        queries.coordinates,
+        query,
+        lambda column, _: values.load(first + column * size, PANEL_ROWS).to(F64),
+        queries.norm.weights,
+    )
+    columns.rows, columns.striped = PANEL_ROWS, False
+    found: Lanes = queries.norm.key(columns)
+    keys.store(0, found)
+    return (found <= limit).mask_bits() & (code.constant(I64, 1) << size) - 1
+
+
+@generated(int)
+def _still_within(code: Code, keys: Memory, limit: Lanes) -> Lanes:
+    return (keys.load(0, PANEL_ROWS) <= limit).mask_bits()
+
+
+@generated(int)
+def _among_least(code: Code, keys: Memory, marked: Lanes, k: Lanes) -> Lanes:
+    """Of the marked keys, those with fewer than k others below them."""
+    own = keys.load(0, PANEL_ROWS).to(F32)
+    below = Variable(code.constant(I32, 0, PANEL_ROWS))
+    left = Variable(marked)
+    with code.repeat(lambda: ~left.get().equals(0)):
+        other = keys.load(code.call("llvm.cttz.i64", I64, left.get(), code.constant(BIT, 1)))
+        below.set(below.get() - (own > other.to(F32)).to(I32))
+        left.set(left.get() & left.get() - 1)
+    return (below.get() < k.to(I32)).mask_bits() & marked
+
+
+@kernel
+def search(
+    ruler: EmbeddedRuler, tree: KdNodes, queries: KdQueries, stack: Ints, scratch: Floats, collector: Collector
+) -> int:
+    """Returns the rows in the leaves visited. `scratch` holds a panel's keys, then the stack's."""
+    links, norm, visited = tree.links, queries.norm, 0
+    k = collector.heaps.shape[1] - 2
+    for query in range(len(queries.errors)):
+        node, top, limit = 0, 0, math.inf
+        while node >= 0:
+            while links[node, CHILD]:
+                axis = links[node, AXIS]
+                own, left, right = queries.coordinates[query, axis], tree.edges[node, 0], tree.edges[node, 1]
+                goes_right = own - left > right - own
+                edge = min(left, own) if goes_right else max(right, own)
+                stack[top] = links[node, CHILD] + (not goes_right)
+                bound = scratch[PANEL_ROWS + top] = _edge_key(norm, axis, own, edge)
+                top += bound <= limit
+                node = links[node, CHILD] + goes_right
+            stop = links[node, STOP]
+            for start in range(links[node, START], stop, PANEL_ROWS):
+                size = min(PANEL_ROWS, stop - start)
+                visited += size
+                marked = _panel_keys(queries, query, tree.values, start, size, limit, scratch)
+                while marked:
+                    # With no radius yet, the nearest rows go first and rule out the rest.
+                    chosen = _among_least(scratch, marked, k) if limit == math.inf and k < size else marked
+                    marked ^= chosen
+                    while chosen:
+                        lane = lowest_bit(chosen)
+                        chosen &= chosen - 1
+                        key, row = scratch[lane], tree.rows[start + lane]
+                        if queries.keys_are_exact and SMALLEST_SAFE_KEY <= key <= LARGEST_SAFE_KEY:
+                            distance = _distance(norm, key)
+                        else:
+                            distance = measure(ruler, query, row)
+                        offer(collector, query, distance, row)
+                    limit = _key_limit(norm, reach(ruler, radius(collector, query)) + queries.errors[query])
+                    if marked:
+                        marked &= _still_within(scratch, limit)
+            node = -1
+            while top and node < 0:
+                top -= 1
+                if scratch[PANEL_ROWS + top] <= limit and _box_key(queries, query, tree.boxes, stack[top]) <= limit:
+                    node = stack[top]
+    return visited
+
+
+@kernel
+def find_homes(tree: KdNodes, coordinates: Array, shift: int, homes: Array) -> None:
+    """About where each query falls among the rows, in units of 2 ** shift rows."""
+    links, together = tree.links, 16
+    for first in range(0, len(homes), together):
+        stop = min(first + together, len(homes))
+        for query in range(first, stop):
+            homes[query] = 0
+        # Several descents at once keep the processor busy while each waits for its next node.
+        moving = True
+        while moving:
+            moving = False
+            for query in range(first, stop):
+                node = homes[query]
+                descends = (links[node, STOP] - links[node, START]) >> shift > 0
+                axis = links[node, AXIS] * descends
+                child = links[node, CHILD] + (coordinates[query, axis] > tree.edges[node, 0])
+                homes[query] = child if descends else node
+                moving |= descends
+        for query in range(first, stop):
+            homes[query] = links[homes[query], START] >> shift

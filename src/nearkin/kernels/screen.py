@@ -1,0 +1,210 @@
+"""The screened scan: tiles rule out nearly every pair, and the ruler measures the rest.
+
+A query visits its home cell first, then the cells near it, then whichever others its radius
+still reaches. All queries that need a cell visit it together, rounded around its centre. Rows
+that pass the test wait on a list, so that memory can fetch them while the tiles go on.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.kernels.cells import Centres, Located, separations
+from nearkin.kernels.codings import SLACK, Rounded, coding_for
+from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.compile import inline, kernel, subroutine
+from nearkin.kernels.lanes import F32, I64, Code, Lanes, Memory, generated, lowest_bit, minimum
+from nearkin.kernels.rounding import Frames, Group, Panels
+from nearkin.kernels.rulers import EmbeddedRuler, measure, prefetch, reach
+from nearkin.kernels.tile import ERROR, GAIN, LIMIT, MARGIN, SQUARE, STEP, TILE_QUERIES, sweep
+
+MARK_ROWS = 64  # as many as a mask has bits
+# Beyond any distance between clamped coordinates, and still finite when squared in float32.
+_ENDLESS_REACH = 1e18
+
+
+class Workspace(NamedTuple):
+    """Scratch space for one batch. A slot is a query's place among those visiting a cell."""
+
+    reaches: Floats  # (2, queries): the reach now, and how near a cell must be to count as near
+    visitors: Ints  # (slots,)
+    scratch: Array  # for `Group`
+    codes: Array  # (groups, words, group rows * word bytes)
+    terms: Array  # (6, slots) float32
+    values: Array  # (tile queries, block rows) float32
+    least: Array  # (tile queries,) float32
+    waiting: Ints  # (capacity, 2): slot and row
+    waiting_values: Array  # (capacity,) float32
+
+
+def _store_terms(norm: Any, work: Any, slot: Lanes, query: Rounded, bound: Lanes, ratio: Lanes) -> None:
+    terms = coding_for(norm).query_terms(query, bound.to(F32), ratio)
+    for line, term in zip((GAIN, MARGIN, LIMIT), terms, strict=True):
+        work.terms.store(line * work.terms.shape[1] + slot, term.splat(bound.width))
+
+
+@generated(int)
+def _round_visitors(
+    code: Code, frames: Any, cell: Lanes, placed: Any, work: Any, slot: Lanes, count: Lanes, ratio: Lanes
+) -> Lanes:
+    """Round the next group of visitors, and return its size."""
+    coding = coding_for(frames.norm)
+    queries = [work.visitors.load(minimum(slot + i, count - 1)) for i in range(coding.group_rows)]
+    group = Group(code, frames, cell, placed, queries, work.scratch)
+    rounded = group.write(work.codes, slot, coding.query_shift, None)
+    for line, term in zip((STEP, ERROR, SQUARE), rounded, strict=True):
+        work.terms.store(line * work.terms.shape[1] + slot, term)
+    bounds = code.gather([work.reaches.load(query) for query in queries])
+    _store_terms(frames.norm, work, slot, rounded, bounds, ratio)
+    return code.constant(I64, coding.group_rows)
+
+
+@generated(None)
+def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes, ratio: Lanes) -> None:
+    kept = (work.terms.load(line * work.terms.shape[1] + slot) for line in (STEP, ERROR, SQUARE))
+    _store_terms(norm, work, slot, Rounded(*kept), bound, ratio)
+
+
+@generated(int)
+def _marks(code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes) -> Lanes:
+    """A bit for each value from `first` on that is at most `high`."""
+    low = values.load(line * values.shape[1] + first, MARK_ROWS) <= high.to(F32)
+    return low.mask_bits() & code.constant(I64, -1) >> MARK_ROWS - minimum(size - first, MARK_ROWS)
+
+
+@generated(int)
+def _count_bits(code: Code, bits: Lanes) -> Lanes:
+    return bits.apply("ctpop")
+
+
+@subroutine
+def _cut_for(values: Array, line: int, size: int, least: float, k: int) -> float:
+    """A value that a few more than k of a line lie under, found by counting."""
+    low, high, cut = least, math.inf, values[line, 0] + 0.0
+    for place in range(1, min(size, size // (2 * k + 4))):
+        cut = min(cut, values[line, place])
+    for _ in range(8):
+        under = 0
+        for first in range(0, size, MARK_ROWS):
+            under += _count_bits(_marks(values, line, first, size, cut))
+        if under < k:
+            low = cut
+        else:
+            high = cut
+            if under <= k + k // 2 + 1:
+                break
+        cut = (low + high) / 2 if high < math.inf else 2 * cut - least + 1e-3 * abs(cut)
+    return min(high, 1e37)
+
+
+@inline
+def _enlist(
+    ruler: EmbeddedRuler, rows: Array, start: int, size: int, work: Workspace, slot: int, high: float, end: int
+) -> int:
+    """Put a query's rows with values up to `high` on the waiting list. Returns its new length."""
+    values, line = work.values, slot % TILE_QUERIES
+    for first in range(0, size, MARK_ROWS):
+        bits = _marks(values, line, first, size, high)
+        while bits:
+            place = first + lowest_bit(bits)
+            bits &= bits - 1
+            row = rows[start + place]
+            prefetch(ruler, row)
+            work.waiting[end, 0], work.waiting[end, 1] = slot, row
+            work.waiting_values[end], values[line, place] = values[line, place], math.inf
+            end += 1
+    return end
+
+
+@subroutine
+def _settle(
+    ruler: EmbeddedRuler, frames: Frames, work: Workspace, end: int, ratio: float, collector: Collector
+) -> int:
+    """Measure the waiting rows that still pass. Returns how many did."""
+    measured = 0
+    for place in range(end):
+        slot, row = work.waiting[place, 0], work.waiting[place, 1]
+        if work.waiting_values[place] <= work.terms[LIMIT, slot]:
+            query = work.visitors[slot]
+            before = radius(collector, query)
+            offer(collector, query, measure(ruler, query, row), row)
+            measured += 1
+            if radius(collector, query) < before:
+                bound = reach(ruler, radius(collector, query)) * (1 + SLACK) * frames.scale
+                work.reaches[0, query] = bound = min(bound, _ENDLESS_REACH)
+                _tighten(frames.norm, work, slot, bound, ratio)
+    return measured
+
+
+@inline
+def _visit(
+    ruler: EmbeddedRuler, frames: Frames, panels: Panels, cell: int, work: Workspace, count: int, collector: Collector
+) -> int:
+    """Take the rounded visitors through one cell, block by block."""
+    block, k = work.values.shape[1], collector.heaps.shape[1] - 2
+    ratio, stop = panels.ratios[cell], panels.starts[cell + 1]
+    measured = end = 0
+    for start in range(panels.starts[cell], stop, block):
+        size = min(block, stop - start)
+        for slot in range(count):
+            line = slot % TILE_QUERIES
+            if line == 0:
+                sweep(frames.norm, panels, start, start + size, work, slot)
+            if work.least[line] <= work.terms[LIMIT, slot]:
+                if work.reaches[0, work.visitors[slot]] == _ENDLESS_REACH and 2 * k < size:
+                    # With no radius yet, the best-looking rows go first and rule out the rest.
+                    cut = _cut_for(work.values, line, size, work.least[line], k)
+                    end = _enlist(ruler, panels.rows, start, size, work, slot, cut, end)
+                    measured += _settle(ruler, frames, work, end, ratio, collector)
+                    end = 0
+                end = _enlist(ruler, panels.rows, start, size, work, slot, work.terms[LIMIT, slot], end)
+            if end + block > len(work.waiting) or (end and slot == count - 1):
+                measured += _settle(ruler, frames, work, end, ratio, collector)
+                end = 0
+    return measured
+
+
+@kernel
+def screen(
+    ruler: EmbeddedRuler,
+    frames: Frames,
+    panels: Panels,
+    placed: tuple[Array, Floats],
+    bounds: Array,
+    work: Workspace,
+    collector: Collector,
+) -> tuple[int, int]:
+    """Search, given `bound_cells`' bounds. Returns the pairs screened and the pairs measured."""
+    queries = len(collector.sizes)
+    screened = measured = 0
+    for query in range(queries):
+        work.reaches[0, query] = _ENDLESS_REACH
+    for stage in range(3):
+        for cell in range(len(panels.sizes)):
+            count = 0
+            for query in range(queries):
+                near = -math.inf if stage == 0 else work.reaches[1, query] if stage == 1 else math.inf
+                work.visitors[count] = query
+                count += bounds[cell, query] <= min(near, work.reaches[0, query])
+            if count == 0 or panels.sizes[cell] == 0:
+                continue
+            for slot in range(count):
+                bounds[cell, work.visitors[slot]] = math.inf
+            slot = 0
+            while slot < count:
+                slot += _round_visitors(frames, cell, placed, work, slot, count, panels.ratios[cell])
+            screened += count * panels.sizes[cell]
+            measured += _visit(ruler, frames, panels, cell, work, count, collector)
+    return screened, measured
+
+
+@kernel
+def bound_cells(
+    centres: Centres, located: Located, homes: Array, walls: Array, bounds: Array, reaches: Floats
+) -> None:
+    """Fill `bounds` (cells, queries) with least distances, and -infinity for each query's home."""
+    for query in range(len(homes)):
+        reaches[1, query] = separations(centres, located, query, homes[query], walls) / (2 * len(bounds))
+        for cell in range(len(bounds)):
+            bounds[cell, query] = located.scores[query, cell]
+        bounds[homes[query], query] = -math.inf

@@ -1,0 +1,96 @@
+"""A coarse partition of the rows by k-means, which lets the screen pass over whole cells."""
+
+from __future__ import annotations
+
+import math
+import threading
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Ints, frozen
+from nearkin.kernels import formulas
+from nearkin.kernels.cells import BLOCK_ROWS, LARGEST_COORDINATE, Centres, Located, locate
+from nearkin.metrics.embedding import Placed, sample_rows, typical_frame
+from nearkin.metrics.linear import LinearMap
+from nearkin.metrics.vectors import Minkowski
+from nearkin.search.copies import sort_into_groups
+from nearkin.threads import run_spans
+
+_SAMPLE_PER_CELL, _ROUNDS = 12, 2
+_NO_MARGINS = np.empty((0, 0), np.float32)
+_DUAL_POWERS = {formulas.Euclidean: 2, formulas.Manhattan: math.inf, formulas.Chebyshev: 1}
+
+
+class Partition:
+    """Centres, and the means to find the one nearest to a point."""
+
+    def __init__(self, origin: Floats, scale: float, centres: Array) -> None:
+        self.points = centres.astype(np.float32)
+        strips = LinearMap(-2 * self.points.T).strips
+        self.count, self.padded = len(centres), strips.shape[0] * strips.shape[2]
+        sizes = np.zeros((2, self.padded), np.float32)
+        squares = np.square(self.points, dtype=np.float64).sum(axis=1)
+        sizes[0] = np.inf
+        sizes[:, : self.count] = squares, np.sqrt(squares)
+        self.centres = Centres(origin, scale, strips, sizes)
+
+    @classmethod
+    def fit(cls, coordinates: Array, cells: int) -> Partition:
+        """A few rounds of Lloyd's algorithm on a sample. Poor centres cost time, never a row."""
+        sample = sample_rows(coordinates, _SAMPLE_PER_CELL * cells)
+        origin, scale = typical_frame(sample)
+        with np.errstate(over="ignore"):
+            framed = np.clip((sample - origin) * scale, -LARGEST_COORDINATE, LARGEST_COORDINATE)
+        partition = cls(origin, scale, framed[:cells])
+        for _ in range(_ROUNDS if cells > 1 else 0):
+            homes, _ = partition.locate((frozen(sample), np.zeros(len(sample))))
+            starts, order = sort_into_groups(homes, partition.count)
+            sizes = np.diff(starts)
+            sums = np.add.reduceat(framed[order], starts[:-1][sizes > 0])
+            partition = cls(origin, scale, sums / sizes[sizes > 0, None])
+        return partition
+
+    def locate(
+        self, placed: Placed, margins: Array = _NO_MARGINS, *, keep_scores: bool = False
+    ) -> tuple[Array, Located]:
+        rows, columns = placed[0].shape
+        room = rows if keep_scores else BLOCK_ROWS
+        located = Located(
+            np.empty((room, columns), np.float32),
+            np.empty((room, self.padded), np.float32),
+            np.empty(room, np.float32),
+        )
+        homes = np.empty(rows, np.int32)
+        locate(self.centres, placed, located, homes, margins)
+        return homes, located
+
+    def group(self, placed: Placed, n_jobs: int | None, margins: Array | None = None) -> tuple[Ints, Array]:
+        """Where each cell starts, and the points cell by cell. Lowers `margins`, if given."""
+        coordinates, errors = placed
+        homes = np.empty(len(coordinates), np.int32)
+        lock = threading.Lock()
+
+        def work(rows: slice) -> None:
+            own = _NO_MARGINS if margins is None else margins.copy()
+            homes[rows], _ = self.locate((coordinates[rows], errors[rows]), own)
+            if margins is not None:
+                with lock:
+                    np.minimum(margins, own, out=margins)
+
+        run_spans(work, len(homes), int(locating_cost(coordinates.shape[1], self.count)), n_jobs)
+        return sort_into_groups(homes, self.count)
+
+    def walls(self, margins: Array, norm: formulas.Formula) -> Array:
+        """What `separations` needs. A linear function changes at the dual norm of its gradient."""
+        dual = Minkowski("dual", self.points, _DUAL_POWERS[type(norm)])
+        home, cell = np.indices((self.count, self.count)).reshape(2, -1)
+        rates = 2.001 * dual.between(self.points, self.points, (home, cell)).reshape(self.count, -1)
+        walls = np.zeros((self.count, 2, self.padded), np.float32)
+        walls[:, 0, : self.count] = margins[:, : self.count].T
+        walls[:, 1, : self.count] = np.divide(1, rates, np.zeros_like(rates), where=rates > 1e-15)
+        return walls
+
+
+def locating_cost(columns: int, cells: int) -> float:
+    """Nanoseconds to find one point's home."""
+    return 15 + 0.25 * columns + max(cells, 16) * (0.12 + columns / 44)

@@ -1,0 +1,145 @@
+"""The kd-tree, and the scan by panels, which is a kd-tree of one leaf."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Ints, frozen
+from nearkin.kernels import kd_build, kd_search
+from nearkin.kernels.collector import Collector
+from nearkin.kernels.columns import PANEL_ROWS, SEQUENTIAL
+from nearkin.kernels.kd_build import CHILD, FEWEST_ROWS, START, STOP, KdNodes
+from nearkin.metrics import Metric, Points
+from nearkin.metrics.embedding import Embedding
+from nearkin.metrics.vectors import FormulaMetric
+from nearkin.search.copies import sort_into_groups
+from nearkin.search.index import Index, collecting_cost
+from nearkin.threads import run_all, run_spans, thread_count
+
+# Twice, for the top of the tree and a subtree, each of which is at most twice UNEVEN_DEPTH deep.
+_STACK = 4 * kd_build.UNEVEN_DEPTH + 2
+_ROWS_WORTH_A_THREAD = 4_000
+
+
+class KdTree(Index):
+    algorithm = "kd_tree"
+
+    def __init__(self, points: Points, metric: Metric, n_jobs: int | None = None) -> None:
+        super().__init__(points, metric)
+        self._embedding = self._embedding_of(metric)
+        coordinates, errors = self._embedding.place(points, n_jobs)
+        self._row_error = float(errors.max()) if self._embedding.lift else 0.0
+        self._columns = coordinates.shape[1]
+        self._keys_are_exact = self._embedding.is_the_metric and self._columns <= SEQUENTIAL
+        self._tree = _build(coordinates, self._gains(), self._leaf_rows(), n_jobs)
+        # What a query is expected to visit, until the planner has measured it.
+        self.rows_per_query = min(self.size, max(self._leaf_rows(), 24 * 1.9 ** min(self._columns, 40)))
+
+    def collect(self, queries: Points, collector: Collector) -> int:
+        coordinates, errors = self._embedding.place(queries)
+        if self._row_error:
+            errors += self._row_error
+        wide = coordinates if coordinates.itemsize == 8 else frozen(coordinates.astype(np.float64))
+        return kd_search.search(
+            self.metric.ruler(queries, self.points),
+            self._tree,
+            kd_search.KdQueries(self._embedding.norm, wide, errors, self._keys_are_exact),
+            np.empty(_STACK, np.int64),
+            np.empty(PANEL_ROWS + _STACK),
+            collector,
+        )
+
+    def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
+        shift = max(7, self.size.bit_length() - 14)
+        if self.size >> shift < 16 or self._leaf_rows() >> shift:
+            return None
+        coordinates, _ = self._embedding.place(queries, n_jobs)
+        homes = np.empty(len(coordinates), np.int32)
+        run_spans(
+            lambda rows: kd_search.find_homes(self._tree, coordinates[rows], shift, homes[rows]),
+            len(homes),
+            30,
+            n_jobs,
+        )
+        return sort_into_groups(homes, (self.size >> shift) + 1)[1]
+
+    def query_cost(self, k: int) -> float:
+        return walking_cost(self.rows_per_query, self._columns, k)
+
+    def _embedding_of(self, metric: Metric) -> Embedding:
+        embedding = metric.box_embedding()
+        assert embedding is not None
+        return embedding
+
+    def _leaf_rows(self) -> int:
+        return PANEL_ROWS * (1 if self._columns <= 5 else 2)
+
+    def _gains(self) -> Floats:
+        """How much a unit of each column counts, so that splits follow the metric."""
+        weights = self._embedding.norm.weights
+        return np.ones(self._columns) if weights is None else weights ** (1 / (self.metric.power or 1))
+
+
+class PanelScan(KdTree):
+    """Vector lanes across rows, for formulas that are too narrow to fill them across columns."""
+
+    algorithm = "brute"
+
+    def query_cost(self, k: int) -> float:
+        return panel_cost(self.size, self._columns, k)
+
+    def _embedding_of(self, metric: Metric) -> Embedding:
+        assert isinstance(metric, FormulaMetric)
+        return Embedding(metric.formula, is_the_metric=True)
+
+    def _leaf_rows(self) -> int:
+        return self.size
+
+
+def walking_cost(rows: float, columns: int, k: int) -> float:
+    """Nanoseconds for a query that visits so many rows."""
+    return 100 + rows * (0.8 + 0.16 * columns) + collecting_cost(k, 2 * k)
+
+
+def panel_cost(rows: int, columns: int, k: int) -> float:
+    return 50 + rows * (0.15 + 0.1 * columns) + collecting_cost(k, rows)
+
+
+def building_cost(rows: int, columns: int) -> float:
+    return 60_000 + rows * (2.5 * math.log2(1 + rows / PANEL_ROWS) + 3 * columns)
+
+
+def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None) -> KdNodes:
+    """Split the top of the tree here, then grow each subtree on a thread, in nodes of its own."""
+    rows, columns = coordinates.shape
+    # Subtrees leave most of their room unused, and pages never touched cost nothing.
+    room = 4 * (rows // FEWEST_ROWS) + 3 if leaf_rows < rows else 1
+    tree = KdNodes(
+        np.empty((room, 4), np.int32),
+        np.empty((room, 2)),
+        np.empty((room, 2, columns), coordinates.dtype),
+        np.arange(rows, dtype=np.int32),
+        np.zeros(rows * columns + PANEL_ROWS, coordinates.dtype),
+    )
+    tree.links[0] = 0, rows, 0, 0
+
+    def split(root: int, free: int, largest: int) -> int:
+        sample, stack = np.empty(kd_build.LARGEST_SAMPLE + 1), np.empty((_STACK, 2), np.int64)
+        return kd_build.split(coordinates, gains, tree, root, free, largest, sample, stack)
+
+    def grow(job: tuple[int, int]) -> None:
+        root, free = job
+        kd_build.fill(coordinates, tree, free, split(root, free, leaf_rows))
+
+    share = rows // (2 * thread_count(n_jobs)) if rows > 2 * _ROWS_WORTH_A_THREAD else rows
+    top = split(0, 1, max(share, leaf_rows))
+    roots = np.flatnonzero(tree.links[:top, CHILD] == 0)
+    sizes = tree.links[roots, STOP] - tree.links[roots, START]
+    frees = top + np.cumsum(2 * (sizes // FEWEST_ROWS)) - 2 * (sizes // FEWEST_ROWS)
+    largest_first = np.argsort(-sizes)
+    jobs = zip(roots[largest_first].tolist(), frees[largest_first].tolist(), strict=True)
+    run_all(grow, list(jobs), n_jobs)
+    kd_build.fill(coordinates, tree, 0, top)
+    return tree

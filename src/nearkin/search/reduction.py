@@ -1,0 +1,121 @@
+"""A first bound for wide data: its main principal axes, and the length of what they leave.
+
+Projection onto orthonormal axes only shortens a difference, and so does replacing the remainder
+by its length. The result is therefore another embedding, and much cheaper to screen.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats
+from nearkin.kernels.cells import LARGEST_COORDINATE
+from nearkin.metrics.embedding import Placed, lengths, lift_in_chunks, sample_rows, typical_frame
+from nearkin.metrics.linear import LinearMap
+
+_WIDTHS = (16, 32, 64, 128, 192)
+_FEWEST_PAIRS, _FEWEST_QUERIES, _FEWEST_COLUMNS = 5e7, 500, 96
+_SAMPLE, _PROBES = 1536, 64
+
+
+@dataclass(frozen=True)
+class Reduction:
+    origin: Array
+    scale: float
+    axes: LinearMap  # its last column is 0, and leaves room for the remainder
+    skew: float  # how far the axes are from orthonormal
+    keeps_remainder: bool
+
+    @classmethod
+    def fit(cls, coordinates: Array, queries: int, k: int) -> Reduction | None:
+        """The cheapest reduction by a trial on a sample, or None if none would pay."""
+        rows, columns = coordinates.shape
+        too_small = rows * queries < _FEWEST_PAIRS or queries < _FEWEST_QUERIES or rows < _SAMPLE
+        if too_small or columns < _FEWEST_COLUMNS:
+            return None
+        sample = sample_rows(coordinates, _SAMPLE)
+        origin, scale = typical_frame(sample[:256])
+        if not 1e-9 < scale < 1e9:
+            return None
+        framed = _framed(sample, origin.astype(sample.dtype), scale)
+        widths = [width for width in _WIDTHS if 3 * width <= columns]
+        axes = _principal_axes(framed[_PROBES:], widths[-1])
+        shares = _surviving_shares(framed, axes, widths, k * len(sample) // rows + 1)
+        # Nanoseconds for each pair: to screen it, to measure it, and a share of the projection.
+        costs = [
+            width / 300 + share * (30 + columns / 6) + columns * width / 44 / queries
+            for width, share in zip(widths, shares, strict=True)
+        ]
+        best = int(np.argmin(costs))
+        if costs[best] > 0.7 * columns / 300 or shares[best] > 0.012:
+            return None
+        return cls._onto(axes[:, : widths[best] - 1], framed, origin.astype(sample.dtype), scale)
+
+    @classmethod
+    def _onto(cls, axes: Array, framed: Array, origin: Array, scale: float) -> Reduction:
+        # Turning the axes among themselves evens out their spreads, so that codes resolve them all.
+        turn, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(axes.shape[1],) * 2))
+        turned = (axes @ turn).astype(np.float32)
+        gram = turned.T.astype(np.float64) @ turned
+        skew = float(np.linalg.norm(gram - np.eye(len(gram))))
+        # A small remainder is the difference of nearly equal squares, and brings more error than use.
+        kept = np.median(lengths(framed @ turned) / np.maximum(lengths(framed), 1e-30))
+        return cls(origin, scale, LinearMap(np.pad(turned, [(0, 0), (0, 1)])), skew, kept < 0.99)
+
+    def apply(self, placed: Placed, n_jobs: int | None) -> Placed:
+        coordinates, errors = lift_in_chunks(self._reduce, placed[0], n_jobs)
+        return coordinates, errors + placed[1]
+
+    def _reduce(self, vectors: Array) -> Placed:
+        framed = _framed(vectors, self.origin, self.scale)
+        reduced, whole = self.axes(framed), lengths(framed)
+        rounding = (self.axes.depth + 4) * 2.0**-24
+        drift = 1.01 * (rounding * np.sqrt(self.axes.columns) + self.skew)
+        # Squares under 1e-38 vanish in float32.
+        errors: Floats = drift * whole + 1e-15
+        if self.keeps_remainder:
+            remainder = np.sqrt(np.maximum(whole**2 - lengths(reduced) ** 2, 0))
+            doubt = 2.1 * (drift + rounding) * whole**2 + 1e-30
+            errors += doubt / np.maximum(remainder, np.sqrt(doubt))
+            reduced[:, -1] = remainder
+        return reduced / np.float32(self.scale), errors / self.scale
+
+
+def _framed(vectors: Array, origin: Array, scale: float) -> Array:
+    with np.errstate(over="ignore"):
+        framed: Array = (vectors - origin).astype(np.float32, copy=False)
+        framed *= scale
+    return np.clip(framed, -LARGEST_COORDINATE, LARGEST_COORDINATE, out=framed)
+
+
+def _principal_axes(sample: Array, count: int) -> Array:
+    """By a random range finder with one power step (Halko, Martinsson and Tropp, 2011)."""
+    # Outliers would otherwise claim the axes.
+    sizes = lengths(sample)
+    sample = sample * (1 / np.maximum(sizes, max(2 * np.median(sizes), 1e-9))).astype(np.float32)[:, None]
+    mixture = np.random.default_rng(0).standard_normal((len(sample), count), np.float32)
+    basis, _ = np.linalg.qr(sample.T @ (sample @ (sample.T @ mixture)))
+    projected = sample @ basis
+    _, turn = np.linalg.eigh(projected.T @ projected)
+    axes: Array = basis @ turn[:, ::-1]
+    return axes
+
+
+def _surviving_shares(framed: Array, axes: Array, widths: list[int], rank: int) -> list[float]:
+    """For each width, the share of rows that it cannot rule out for a typical probe."""
+
+    def squared_distances(points: Array) -> Array:
+        squares = lengths(points) ** 2
+        table: Array = squares[:_PROBES, None] + squares[_PROBES:] - 2 * points[:_PROBES] @ points[_PROBES:].T
+        return table
+
+    radii = np.sort(squared_distances(framed), axis=1)[:, min(rank, _PROBES) - 1, None]
+    projected, whole = framed @ axes, lengths(framed)
+    shares = []
+    for width in widths:
+        kept = projected[:, : width - 1]
+        remainder = np.sqrt(np.maximum(whole**2 - lengths(kept) ** 2, 0))
+        shares.append(float((squared_distances(np.c_[kept, remainder]) < radii).mean()))
+    return shares

@@ -1,0 +1,154 @@
+"""The brute-force index for metrics that have an embedding: rows as 8-bit codes, in cells."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nearkin.arrays import Array, Ints, aligned, frozen
+from nearkin.kernels.codings import coding_for
+from nearkin.kernels.collector import Collector
+from nearkin.kernels.formulas import Euclidean
+from nearkin.kernels.rounding import SMALLEST_STEP, Frames, Panels, round_cells
+from nearkin.kernels.screen import MARK_ROWS, Workspace, bound_cells, screen
+from nearkin.kernels.tile import TILE_QUERIES
+from nearkin.metrics import Metric, Points, count, take
+from nearkin.metrics.embedding import Placed
+from nearkin.search.cells import Partition, locating_cost
+from nearkin.search.copies import sort_into_groups
+from nearkin.search.index import Index, collecting_cost
+from nearkin.search.reduction import Reduction
+from nearkin.threads import run_spans
+
+# Above this, a 32-bit total or the allowance for float32 sums could overflow.
+MOST_COLUMNS = 100_000
+_FRAME_SAMPLE = 15
+_BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
+
+
+class Screen(Index):
+    algorithm = "brute"
+    efficient_batch = 512
+
+    def __init__(
+        self, points: Points, metric: Metric, queries: int, k: int, n_jobs: int | None = None
+    ) -> None:
+        """The expected `queries` and `k` decide how much preparation will pay."""
+        super().__init__(points, metric)
+        embedding = metric.embedding()
+        assert embedding is not None
+        self._embedding, self._coding = embedding, coding_for(embedding.norm)
+        placed = embedding.place(points, n_jobs)
+        is_euclid = isinstance(embedding.norm, Euclidean)
+        self._reduction = Reduction.fit(placed[0], queries, k) if is_euclid else None
+        if self._reduction:
+            placed = self._reduction.apply(placed, n_jobs)
+        self._columns = placed[0].shape[1]
+        self._words = -(-self._columns // self._coding.word_bytes)
+        self._partition = Partition.fit(placed[0], cell_count(self.size, queries, k))
+        margins = np.full((self._partition.count, self._partition.padded), np.inf, np.float32)
+        starts, order = self._partition.group(placed, n_jobs, margins)
+        self._walls = self._partition.walls(margins, embedding.norm)
+        self._frames = self._frames_of(placed[0], starts, order)
+        self._panels = self._empty_panels(starts, order)
+        run_spans(
+            lambda cells: round_cells(self._frames, cells.start, cells.stop, placed, self._panels, self._scratch()),
+            self._partition.count,
+            self.size * (10 + self._columns) // self._partition.count,
+            n_jobs,
+        )
+
+    def collect(self, queries: Points, collector: Collector) -> int:
+        (coordinates, errors), partition = self._place(queries, 1), self._partition
+        homes, located = partition.locate((coordinates, errors), keep_scores=True)
+        bounds = np.empty((partition.count, len(homes)), np.float32)
+        work = self._workspace(len(homes))
+        bound_cells(partition.centres, located, homes, self._walls, bounds, work.reaches)
+        ruler = self.metric.ruler(queries, self.points)
+        placed = frozen(coordinates.astype(np.float64, copy=False)), errors
+        screened, measured = screen(ruler, self._frames, self._panels, placed, bounds, work, collector)
+        STATS.append((screened, measured))
+        return screened
+
+    def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
+        if self._partition.count == 1:
+            return None
+        homes = np.empty(count(queries), np.int32)
+
+        def work(rows: slice) -> None:
+            homes[rows], _ = self._partition.locate(self._place(take(queries, rows), 1))
+
+        run_spans(work, len(homes), int(locating_cost(self._columns, self._partition.count)), n_jobs)
+        return sort_into_groups(homes, self._partition.count)[1]
+
+    def query_cost(self, k: int) -> float:
+        return screening_cost(self.size, self._columns, k)
+
+    def _place(self, queries: Points, n_jobs: int | None) -> Placed:
+        placed = self._embedding.place(queries, n_jobs)
+        return self._reduction.apply(placed, n_jobs) if self._reduction else placed
+
+    def _frames_of(self, coordinates: Array, starts: Ints, order: Array) -> Frames:
+        """Centres from the rows themselves: float32 ones may be far off in a small, distant cell."""
+        picks = starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_FRAME_SAMPLE) // _FRAME_SAMPLE
+        sample = coordinates[order[np.minimum(picks, self.size - 1)]]
+        centres = np.sort(sample, axis=1)[:, _FRAME_SAMPLE // 2].astype(np.float64)
+        scale, steps = self._partition.centres.scale, np.zeros(len(centres))
+        if not self._coding.has_own_step:
+            # Leave out the widest rows of the sample: outliers are clipped rather than served.
+            widths = np.sort(np.abs(sample - centres[:, None]).max(axis=2), axis=1)[:, -3]
+            steps = np.minimum(widths, 1e10 / scale) * (1.2 * scale / self._coding.largest_code)
+        return Frames(self._embedding.norm, scale, centres, np.maximum(steps, SMALLEST_STEP).astype(np.float32))
+
+    def _empty_panels(self, starts: Ints, order: Array) -> Panels:
+        width, sizes = self._coding.panel_rows, np.diff(starts)
+        padding = -sizes % width
+        ends = np.repeat(starts[1:], padding)
+        rows = np.insert(order.astype(np.int32, copy=False), ends, order[ends - 1])
+        panels, blocks = len(rows) // width, -(-self._words // self._coding.block_words)
+        return Panels(
+            aligned((panels, self._words, width * self._coding.word_bytes), np.uint8),
+            aligned((panels, blocks, width), np.int32),
+            aligned((panels, 2, width), np.float32),
+            rows,
+            np.concatenate([[0], np.cumsum(sizes + padding)]),
+            sizes,
+            np.zeros(len(sizes), np.float32),
+        )
+
+    def _scratch(self) -> Array:
+        return np.zeros((self._words * self._coding.word_bytes, self._coding.group_rows), np.float32)
+
+    def _workspace(self, queries: int) -> Workspace:
+        group = self._coding.group_rows
+        groups = queries // group + 1
+        block = MARK_ROWS * min(max(_BLOCK_BYTES // (MARK_ROWS * self._columns), 2), 8)
+        return Workspace(
+            np.empty((2, queries)),
+            np.empty(groups * group, np.int64),
+            self._scratch(),
+            np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
+            np.empty((6, groups * group), np.float32),
+            aligned((TILE_QUERIES, block), np.float32),
+            np.empty(TILE_QUERIES, np.float32),
+            np.empty((block + 48, 2), np.int64),
+            np.empty(block + 48, np.float32),
+        )
+
+
+STATS = []
+
+
+def cell_count(rows: int, queries: int, k: int) -> int:
+    """Each cell costs every row a score, and saves every query a share of its scan."""
+    return max(1, min(max(16, int(1.5 * math.sqrt(queries))), rows // max(256, 8 * k), 1024))
+
+
+def screening_cost(rows: int, columns: int, k: int) -> float:
+    """Nanoseconds for one query, if cells rule out half of the rows."""
+    return 400 + rows * (0.04 + columns / 300) + 2 * collecting_cost(k, rows / 16)
+
+
+def building_cost(rows: int, columns: int, queries: int, k: int) -> float:
+    return 400_000 + rows * (15 + 0.8 * columns + locating_cost(columns, cell_count(rows, queries, k)))
