@@ -4,6 +4,7 @@ import numpy as np
 
 from nearkin.metrics import count
 from nearkin.search import TIE_TOLERANCE
+from nearkin.search.index import gather, least_capacity
 
 
 def distance_table(metric, queries, rows):
@@ -67,3 +68,22 @@ HARD_DATA = {
     "tiny": lambda rng, shape: 1e-200 * rng.normal(size=shape),
     "huge": lambda rng, shape: 1e140 * rng.normal(size=shape),
 }
+
+
+def assert_index_exact(index, queries, k):
+    """One index alone finds the k nearest and their ties. Returns the distances that it computed."""
+    computed = []
+    found, _ = gather(
+        lambda collector: computed.append(index.collect(queries, collector)),
+        count(queries),
+        k,
+        least_capacity(index.size),
+        ties=True,
+    )
+    for query, line in enumerate(distance_table(index.metric, queries, index.points)):
+        order = np.argsort(line, kind="stable")
+        tied = order[line[order] <= line[order[k - 1]] * (1 + TIE_TOLERANCE)]
+        entries = slice(found.starts[query], found.starts[query + 1])
+        assert found.rows[entries].tolist() == tied.tolist()
+        assert found.distances[entries].tolist() == line[tied].tolist()
+    return computed[0]

@@ -49,7 +49,9 @@ def _narrow(code: Code, centres: Any, source: Memory, row: Lanes, out: Memory, t
     for width in (_LANES, 1):
         squares = Variable(code.constant(F32, 0, width))
         with code.loop(done.get(), columns - (width - 1), width) as column:
-            gap = source.load(row * columns + column, width).to(F64) - centres.origin.load(column, width)
+            gap = source.load(row * columns + column, width).to(F64) - centres.origin.load(
+                column, width
+            )
             value = clamp((gap * centres.scale).to(F32), LARGEST_COORDINATE)
             out.store(to * columns + column, value)
             squares.set(squares.get() + value * value)
@@ -146,7 +148,9 @@ def locate(
         size, first = min(BLOCK_ROWS, len(homes) - start), start % len(located.scores)
         for row in range(size):
             length = _narrow(centres, coordinates, start + row, located.narrowed, first + row)
-            located.doubts[first + row] = rate * length + min(errors[start + row] * centres.scale, 1e18)
+            located.doubts[first + row] = rate * length + min(
+                errors[start + row] * centres.scale, 1e18
+            )
         multiply_into(located.narrowed, first, first + size, centres.strips, located.scores)
         for row in range(size):
             home = homes[start + row] = _finish_scores(centres, located.scores, first + row)

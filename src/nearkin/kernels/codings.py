@@ -3,7 +3,7 @@
 A row is stored as `step * codes`, with its rounding error. A tile adds up an exact integer
 `total` for each pair, and the pair is ruled out when
 
-    offset[row] - factor[row] * (gain[query] * total + margin[query]) > limit[query].
+    offset[row] + factor[row] * gain[query] * total > limit[query].
 
 Each coding fills in these terms so that this implies `norm(query - row) > reach`;
 docs/architecture.md has the proof. All methods run at compile time.
@@ -23,6 +23,8 @@ from nearkin.kernels.processor import host
 
 # Covers the rounding of the few float32 operations in the test above, each under 2 ** -24.
 SLACK = 2.0**-19
+# (r + e)^2 <= r^2 (1 + t) + e^2 (1 + 1/t) for any t. It is tight at t = e / r, which is about this.
+_TYPICAL_ERROR = 1 / 48
 _ONE_BLOCK = 1 << 24
 
 
@@ -66,12 +68,13 @@ class Coding(ABC):
 
     def row_terms(self, row: Rounded) -> tuple[Lanes, Lanes]:
         """offset, factor"""
-        return row.error * -(1 + SLACK), row.step * -(1 - SLACK)
+        return row.error * -(1 + SLACK), row.step * (1 - SLACK)
 
-    def query_terms(self, query: Rounded, reach: Lanes, ratio: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-        """gain, margin, limit. No row of the cell has an error above `ratio` times its step."""
-        one, zero = (reach.code.constant(F32, number) for number in (1, 0))
-        return one, zero, (reach + query.error) * (1 + SLACK)
+    def gain(self, query: Rounded) -> Lanes:
+        return query.step.code.constant(F32, 1, query.step.width)
+
+    def limit(self, query: Rounded, reach: Lanes) -> Lanes:
+        return (reach + query.error) * (1 + SLACK)
 
 
 class DotCoding(Coding):
@@ -118,11 +121,15 @@ class DotCoding(Coding):
         return total.apply("sqrt")
 
     def row_terms(self, row: Rounded) -> tuple[Lanes, Lanes]:
-        return row.square * (1 - SLACK) - row.error * row.error * (1 + SLACK), row.step
+        allowance = row.error * row.error * ((1 + 1 / _TYPICAL_ERROR) * (1 + SLACK))
+        return row.square * (1 - SLACK) - allowance, row.step
 
-    def query_terms(self, query: Rounded, reach: Lanes, ratio: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-        widened = (reach + query.error) * (1 + SLACK)
-        return 2 * query.step, 2 * widened * ratio, widened * widened - query.square * (1 - SLACK)
+    def gain(self, query: Rounded) -> Lanes:
+        return -2 * query.step
+
+    def limit(self, query: Rounded, reach: Lanes) -> Lanes:
+        widened = super().limit(query, reach)
+        return widened * widened * (1 + _TYPICAL_ERROR) - query.square * (1 - SLACK)
 
 
 class SumCoding(Coding):

@@ -40,7 +40,9 @@ def _widest(coordinates: Array, gains: Floats, rows: Array, start: int, stop: in
 
 
 @inline
-def _cut(coordinates: Array, axis: int, rows: Array, start: int, stop: int, gap: int, sample: Floats) -> float:
+def _cut(
+    coordinates: Array, axis: int, rows: Array, start: int, stop: int, gap: int, sample: Floats
+) -> float:
     """The sampled value that has nearest to half of the sample below it."""
     size = 0
     for place in range(start, stop, gap):
@@ -58,7 +60,14 @@ def _cut(coordinates: Array, axis: int, rows: Array, start: int, stop: int, gap:
 
 @kernel
 def split(
-    coordinates: Array, gains: Floats, tree: KdNodes, root: int, free: int, leaf_rows: int, sample: Floats, stack: Array
+    coordinates: Array,
+    gains: Floats,
+    tree: KdNodes,
+    root: int,
+    free: int,
+    leaf_rows: int,
+    sample: Floats,
+    stack: Array,
 ) -> int:
     """Split `root` until no leaf is over `leaf_rows`, using nodes `free` onward. Returns the end."""
     links, rows = tree.links, tree.rows
@@ -113,4 +122,7 @@ def fill(coordinates: Array, tree: KdNodes, first: int, stop_node: int) -> None:
             boxes[node, 0, column], boxes[node, 1, column] = low, high
         if child:
             axis = links[node, AXIS]
-            tree.edges[node, 0], tree.edges[node, 1] = boxes[child, 1, axis], boxes[child + 1, 0, axis]
+            tree.edges[node, 0], tree.edges[node, 1] = (
+                boxes[child, 1, axis],
+                boxes[child + 1, 0, axis],
+            )

@@ -13,7 +13,19 @@ from nearkin.kernels.columns import PANEL_ROWS, Columns, against, nearest_in_box
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.kd_build import AXIS, CHILD, START, STOP, KdNodes
-from nearkin.kernels.lanes import BIT, F32, F64, I32, I64, Code, Lanes, Memory, Variable, generated, lowest_bit
+from nearkin.kernels.lanes import (
+    BIT,
+    F32,
+    F64,
+    I32,
+    I64,
+    Code,
+    Lanes,
+    Memory,
+    Variable,
+    generated,
+    lowest_bit,
+)
 from nearkin.kernels.rulers import EmbeddedRuler, measure, reach
 
 
@@ -37,7 +49,9 @@ def _distance(code: Code, norm: Formula, key: Lanes) -> Lanes:
 
 @generated(float)
 def _edge_key(code: Code, norm: Formula, axis: Lanes, own: Lanes, edge: Lanes) -> Lanes:
-    return norm.key(Columns(code, lambda *_: own, lambda *_: edge, norm.weights, axis, axis + 1, striped=False))
+    return norm.key(
+        Columns(code, lambda *_: own, lambda *_: edge, norm.weights, axis, axis + 1, striped=False)
+    )
 
 
 @generated(float)
@@ -49,7 +63,14 @@ def _box_key(code: Code, queries: Any, query: Lanes, boxes: Memory, node: Lanes)
 
 @generated(int)
 def _panel_keys(
-    code: Code, queries: Any, query: Lanes, values: Memory, start: Lanes, size: Lanes, limit: Lanes, keys: Memory
+    code: Code,
+    queries: Any,
+    query: Lanes,
+    values: Memory,
+    start: Lanes,
+    size: Lanes,
+    limit: Lanes,
+    keys: Memory,
 ) -> Lanes:
     """Store a panel's keys, and return a bit for each row within the limit."""
     first = start * queries.coordinates.shape[1]
@@ -85,7 +106,12 @@ def _among_least(code: Code, keys: Memory, marked: Lanes, k: Lanes) -> Lanes:
 
 @kernel
 def search(
-    ruler: EmbeddedRuler, tree: KdNodes, queries: KdQueries, stack: Ints, scratch: Floats, collector: Collector
+    ruler: EmbeddedRuler,
+    tree: KdNodes,
+    queries: KdQueries,
+    stack: Ints,
+    scratch: Floats,
+    collector: Collector,
 ) -> int:
     """Returns the rows in the leaves visited. `scratch` holds a panel's keys, then the stack's."""
     links, norm, visited = tree.links, queries.norm, 0
@@ -95,7 +121,11 @@ def search(
         while node >= 0:
             while links[node, CHILD]:
                 axis = links[node, AXIS]
-                own, left, right = queries.coordinates[query, axis], tree.edges[node, 0], tree.edges[node, 1]
+                own, left, right = (
+                    queries.coordinates[query, axis],
+                    tree.edges[node, 0],
+                    tree.edges[node, 1],
+                )
                 goes_right = own - left > right - own
                 edge = min(left, own) if goes_right else max(right, own)
                 stack[top] = links[node, CHILD] + (not goes_right)
@@ -109,7 +139,11 @@ def search(
                 marked = _panel_keys(queries, query, tree.values, start, size, limit, scratch)
                 while marked:
                     # With no radius yet, the nearest rows go first and rule out the rest.
-                    chosen = _among_least(scratch, marked, k) if limit == math.inf and k < size else marked
+                    chosen = (
+                        _among_least(scratch, marked, k)
+                        if limit == math.inf and k < size
+                        else marked
+                    )
                     marked ^= chosen
                     while chosen:
                         lane = lowest_bit(chosen)
@@ -120,13 +154,18 @@ def search(
                         else:
                             distance = measure(ruler, query, row)
                         offer(collector, query, distance, row)
-                    limit = _key_limit(norm, reach(ruler, radius(collector, query)) + queries.errors[query])
+                    limit = _key_limit(
+                        norm, reach(ruler, radius(collector, query)) + queries.errors[query]
+                    )
                     if marked:
                         marked &= _still_within(scratch, limit)
             node = -1
             while top and node < 0:
                 top -= 1
-                if scratch[PANEL_ROWS + top] <= limit and _box_key(queries, query, tree.boxes, stack[top]) <= limit:
+                if (
+                    scratch[PANEL_ROWS + top] <= limit
+                    and _box_key(queries, query, tree.boxes, stack[top]) <= limit
+                ):
                     node = stack[top]
     return visited
 

@@ -275,8 +275,12 @@ class Code:
                 raise TypeError(f"vector code needs a C-ordered array, not {kind}")
             return Memory(self, kind, value)
         if isinstance(kind, types.BaseTuple):
-            fields = tuple(map(self.wrap, kind, cgutils.unpack_tuple(self.builder, value, len(kind))))
-            return kind.instance_class(*fields) if isinstance(kind, types.BaseNamedTuple) else fields
+            fields = tuple(
+                map(self.wrap, kind, cgutils.unpack_tuple(self.builder, value, len(kind)))
+            )
+            return (
+                kind.instance_class(*fields) if isinstance(kind, types.BaseNamedTuple) else fields
+            )
         if isinstance(kind, types.NoneType):
             return None
         lanes = Lanes(self, value)

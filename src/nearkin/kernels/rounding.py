@@ -51,7 +51,6 @@ class Panels(NamedTuple):
     rows: Array  # (panels * panel rows,) int32
     starts: Ints  # (cells + 1,), in rows
     sizes: Ints  # (cells,), without the padding
-    ratios: Array  # (cells,) float32: the largest error / step
 
 
 class Group:
@@ -98,8 +97,7 @@ class Group:
         step = maximum(largest.get() * (1 / coding.largest_code), SMALLEST_STEP)
         if coding.longest_half < math.inf:
             step = maximum(step, longest.get().apply("sqrt") * (1 / coding.longest_half))
-        # A row's error is stated in steps, so one near its centre must not have too fine a step.
-        return maximum(step, self.inherited * (8 / self.columns.to(F32).apply("sqrt")))
+        return step
 
     def write(self, codes: Memory, slot: Lanes, shift: int, biases: Memory | None) -> Rounded:
         """Store the codes as rows `slot` onward."""
@@ -128,10 +126,14 @@ class Group:
                 line = panel * biases.shape[1] + block // coding.block_words
                 biases.store(line * panel_rows + lane, bias)
         # float32 moves each value by under 2 ** -13 of a step, and the sum by under 1%.
-        drift = coding.error_norm(self.columns.to(F32) * coding.error_term(code.constant(F32, 2**-13)))
+        drift = coding.error_norm(
+            self.columns.to(F32) * coding.error_term(code.constant(F32, 2**-13))
+        )
         steps = coding.error_norm(error.get()) * 1.01 + drift
         step = self.step
-        return Rounded(step, steps * step + self.inherited * 1.01, square.get().to(F32) * step * step)
+        return Rounded(
+            step, steps * step + self.inherited * 1.01, square.get().to(F32) * step * step
+        )
 
 
 @generated(int)
@@ -148,14 +150,17 @@ def _round_group(
     place = slot + slot // coding.panel_rows * coding.panel_rows
     panels.terms.store(place, real.choose(offset, math.inf))
     panels.terms.store(place + coding.panel_rows, factor)
-    ratio = (rounded.error / rounded.step).reduce(maximum) * 1.001
-    panels.ratios.store(cell, maximum(panels.ratios.load(cell), ratio))
     return code.constant(slot.element, len(rows))
 
 
 @kernel
 def round_cells(
-    frames: Frames, first: int, stop: int, placed: tuple[Array, Floats], panels: Panels, scratch: Array
+    frames: Frames,
+    first: int,
+    stop: int,
+    placed: tuple[Array, Floats],
+    panels: Panels,
+    scratch: Array,
 ) -> None:
     for cell in range(first, stop):
         slot = panels.starts[cell]

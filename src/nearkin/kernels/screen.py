@@ -16,7 +16,7 @@ from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.lanes import F32, I64, Code, Lanes, Memory, generated, lowest_bit, minimum
 from nearkin.kernels.rounding import Frames, Group, Panels
 from nearkin.kernels.rulers import EmbeddedRuler, measure, prefetch, reach
-from nearkin.kernels.tile import ERROR, GAIN, LIMIT, MARGIN, SQUARE, STEP, TILE_QUERIES, sweep
+from nearkin.kernels.tile import ERROR, LIMIT, SQUARE, STEP, TILE_QUERIES, sweep
 
 MARK_ROWS = 64  # as many as a mask has bits
 # Beyond any distance between clamped coordinates, and still finite when squared in float32.
@@ -30,43 +30,41 @@ class Workspace(NamedTuple):
     visitors: Ints  # (slots,)
     scratch: Array  # for `Group`
     codes: Array  # (groups, words, group rows * word bytes)
-    terms: Array  # (6, slots) float32
+    terms: Array  # (5, slots) float32
     values: Array  # (tile queries, block rows) float32
     least: Array  # (tile queries,) float32
     waiting: Ints  # (capacity, 2): slot and row
     waiting_values: Array  # (capacity,) float32
 
 
-def _store_terms(norm: Any, work: Any, slot: Lanes, query: Rounded, bound: Lanes, ratio: Lanes) -> None:
-    terms = coding_for(norm).query_terms(query, bound.to(F32), ratio)
-    for line, term in zip((GAIN, MARGIN, LIMIT), terms, strict=True):
-        work.terms.store(line * work.terms.shape[1] + slot, term.splat(bound.width))
-
-
 @generated(int)
 def _round_visitors(
-    code: Code, frames: Any, cell: Lanes, placed: Any, work: Any, slot: Lanes, count: Lanes, ratio: Lanes
+    code: Code, frames: Any, cell: Lanes, placed: Any, work: Any, slot: Lanes, count: Lanes
 ) -> Lanes:
     """Round the next group of visitors, and return its size."""
     coding = coding_for(frames.norm)
     queries = [work.visitors.load(minimum(slot + i, count - 1)) for i in range(coding.group_rows)]
     group = Group(code, frames, cell, placed, queries, work.scratch)
     rounded = group.write(work.codes, slot, coding.query_shift, None)
-    for line, term in zip((STEP, ERROR, SQUARE), rounded, strict=True):
+    limit = coding.limit(
+        rounded, code.gather([work.reaches.load(query) for query in queries]).to(F32)
+    )
+    for line, term in enumerate([*rounded, coding.gain(rounded), limit]):
         work.terms.store(line * work.terms.shape[1] + slot, term)
-    bounds = code.gather([work.reaches.load(query) for query in queries])
-    _store_terms(frames.norm, work, slot, rounded, bounds, ratio)
     return code.constant(I64, coding.group_rows)
 
 
 @generated(None)
-def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes, ratio: Lanes) -> None:
+def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes) -> None:
     kept = (work.terms.load(line * work.terms.shape[1] + slot) for line in (STEP, ERROR, SQUARE))
-    _store_terms(norm, work, slot, Rounded(*kept), bound, ratio)
+    limit = coding_for(norm).limit(Rounded(*kept), bound.to(F32))
+    work.terms.store(LIMIT * work.terms.shape[1] + slot, limit)
 
 
 @generated(int)
-def _marks(code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes) -> Lanes:
+def _marks(
+    code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes
+) -> Lanes:
     """A bit for each value from `first` on that is at most `high`."""
     low = values.load(line * values.shape[1] + first, MARK_ROWS) <= high.to(F32)
     return low.mask_bits() & code.constant(I64, -1) >> MARK_ROWS - minimum(size - first, MARK_ROWS)
@@ -99,7 +97,14 @@ def _cut_for(values: Array, line: int, size: int, least: float, k: int) -> float
 
 @inline
 def _enlist(
-    ruler: EmbeddedRuler, rows: Array, start: int, size: int, work: Workspace, slot: int, high: float, end: int
+    ruler: EmbeddedRuler,
+    rows: Array,
+    start: int,
+    size: int,
+    work: Workspace,
+    slot: int,
+    high: float,
+    end: int,
 ) -> int:
     """Put a query's rows with values up to `high` on the waiting list. Returns its new length."""
     values, line = work.values, slot % TILE_QUERIES
@@ -118,7 +123,7 @@ def _enlist(
 
 @subroutine
 def _settle(
-    ruler: EmbeddedRuler, frames: Frames, work: Workspace, end: int, ratio: float, collector: Collector
+    ruler: EmbeddedRuler, frames: Frames, work: Workspace, end: int, collector: Collector
 ) -> int:
     """Measure the waiting rows that still pass. Returns how many did."""
     measured = 0
@@ -132,17 +137,23 @@ def _settle(
             if radius(collector, query) < before:
                 bound = reach(ruler, radius(collector, query)) * (1 + SLACK) * frames.scale
                 work.reaches[0, query] = bound = min(bound, _ENDLESS_REACH)
-                _tighten(frames.norm, work, slot, bound, ratio)
+                _tighten(frames.norm, work, slot, bound)
     return measured
 
 
 @inline
 def _visit(
-    ruler: EmbeddedRuler, frames: Frames, panels: Panels, cell: int, work: Workspace, count: int, collector: Collector
+    ruler: EmbeddedRuler,
+    frames: Frames,
+    panels: Panels,
+    cell: int,
+    work: Workspace,
+    count: int,
+    collector: Collector,
 ) -> int:
     """Take the rounded visitors through one cell, block by block."""
     block, k = work.values.shape[1], collector.heaps.shape[1] - 2
-    ratio, stop = panels.ratios[cell], panels.starts[cell + 1]
+    stop = panels.starts[cell + 1]
     measured = end = 0
     for start in range(panels.starts[cell], stop, block):
         size = min(block, stop - start)
@@ -155,11 +166,13 @@ def _visit(
                     # With no radius yet, the best-looking rows go first and rule out the rest.
                     cut = _cut_for(work.values, line, size, work.least[line], k)
                     end = _enlist(ruler, panels.rows, start, size, work, slot, cut, end)
-                    measured += _settle(ruler, frames, work, end, ratio, collector)
+                    measured += _settle(ruler, frames, work, end, collector)
                     end = 0
-                end = _enlist(ruler, panels.rows, start, size, work, slot, work.terms[LIMIT, slot], end)
+                end = _enlist(
+                    ruler, panels.rows, start, size, work, slot, work.terms[LIMIT, slot], end
+                )
             if end + block > len(work.waiting) or (end and slot == count - 1):
-                measured += _settle(ruler, frames, work, end, ratio, collector)
+                measured += _settle(ruler, frames, work, end, collector)
                 end = 0
     return measured
 
@@ -173,17 +186,19 @@ def screen(
     bounds: Array,
     work: Workspace,
     collector: Collector,
-) -> tuple[int, int]:
-    """Search, given `bound_cells`' bounds. Returns the pairs screened and the pairs measured."""
+) -> int:
+    """Search, given `bound_cells`' bounds. Returns the number of pairs measured."""
     queries = len(collector.sizes)
-    screened = measured = 0
+    measured = 0
     for query in range(queries):
         work.reaches[0, query] = _ENDLESS_REACH
     for stage in range(3):
         for cell in range(len(panels.sizes)):
             count = 0
             for query in range(queries):
-                near = -math.inf if stage == 0 else work.reaches[1, query] if stage == 1 else math.inf
+                near = (
+                    -math.inf if stage == 0 else work.reaches[1, query] if stage == 1 else math.inf
+                )
                 work.visitors[count] = query
                 count += bounds[cell, query] <= min(near, work.reaches[0, query])
             if count == 0 or panels.sizes[cell] == 0:
@@ -192,10 +207,9 @@ def screen(
                 bounds[cell, work.visitors[slot]] = math.inf
             slot = 0
             while slot < count:
-                slot += _round_visitors(frames, cell, placed, work, slot, count, panels.ratios[cell])
-            screened += count * panels.sizes[cell]
+                slot += _round_visitors(frames, cell, placed, work, slot, count)
             measured += _visit(ruler, frames, panels, cell, work, count, collector)
-    return screened, measured
+    return measured
 
 
 @kernel
@@ -204,7 +218,9 @@ def bound_cells(
 ) -> None:
     """Fill `bounds` (cells, queries) with least distances, and -infinity for each query's home."""
     for query in range(len(homes)):
-        reaches[1, query] = separations(centres, located, query, homes[query], walls) / (2 * len(bounds))
+        reaches[1, query] = separations(centres, located, query, homes[query], walls) / (
+            2 * len(bounds)
+        )
         for cell in range(len(bounds)):
             bounds[cell, query] = located.scores[query, cell]
         bounds[homes[query], query] = -math.inf

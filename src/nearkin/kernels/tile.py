@@ -13,7 +13,7 @@ from nearkin.kernels.lanes import F32, I8, I32, I64, Code, Lanes, Variable, gene
 
 TILE_QUERIES = 4
 # The lines of a sweep's `terms`, which has a column for each query.
-GAIN, MARGIN, LIMIT, STEP, ERROR, SQUARE = range(6)
+STEP, ERROR, SQUARE, GAIN, LIMIT = range(5)
 
 
 def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -> list[Lanes]:
@@ -27,13 +27,20 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
         starts = [code.constant(I8, 0, vector_bytes) for _ in vectors]
         if coding.has_own_step:
             line = (panel * panels.biases.shape[1] + block // coding.block_words) * len(vectors)
-            starts = [panels.biases.load((line + v) * coding.vector_rows, coding.vector_rows) for v in vectors]
-        sums = [[Variable(s.viewed_as(coding.sum_type)) for s in starts] for _ in range(TILE_QUERIES)]
+            starts = [
+                panels.biases.load((line + v) * coding.vector_rows, coding.vector_rows)
+                for v in vectors
+            ]
+        sums = [
+            [Variable(s.viewed_as(coding.sum_type)) for s in starts] for _ in range(TILE_QUERIES)
+        ]
         with code.loop(block, minimum(block + coding.block_words, words)) as word:
             line = (panel * words + word) * len(vectors)
             rows = [panels.codes.load((line + v) * vector_bytes, vector_bytes) for v in vectors]
             for query, own_sums in enumerate(sums):
-                own = work.codes.load(first_query_word + (word * coding.group_rows + query) * size, size)
+                own = work.codes.load(
+                    first_query_word + (word * coding.group_rows + query) * size, size
+                )
                 repeated = own.viewed_as(I32 if size == 4 else I64).splat(coding.vector_rows)
                 for total, row in zip(own_sums, rows, strict=True):
                     total.set(coding.accumulate(total.get(), repeated.viewed_as(I8), row))
@@ -47,7 +54,9 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
 
 
 @generated(None)
-def sweep(code: Code, norm: Any, panels: Any, start: Lanes, stop: Lanes, work: Any, slot: Lanes) -> None:
+def sweep(
+    code: Code, norm: Any, panels: Any, start: Lanes, stop: Lanes, work: Any, slot: Lanes
+) -> None:
     """Test rows `start` to `stop` against the queries from `slot` on.
 
     Fills a line of `work.values` for each query, and `work.least` with the least of each line.
@@ -58,12 +67,11 @@ def sweep(code: Code, norm: Any, panels: Any, start: Lanes, stop: Lanes, work: A
     with code.loop(start, stop, coding.panel_rows) as first:
         totals = iter(_totals(coding, panels, first // coding.panel_rows, work, slot))
         for query, smallest in enumerate(least):
-            gain, margin = (work.terms.load(line * work.terms.shape[1] + slot + query) for line in (GAIN, MARGIN))
+            gain = work.terms.load(GAIN * work.terms.shape[1] + slot + query)
             for lane in range(0, vectors * width, width):
                 offset = panels.terms.load(2 * first + lane, width)
                 factor = panels.terms.load(2 * first + coding.panel_rows + lane, width)
-                scaled = next(totals).to(F32).apply("fmuladd", gain, margin)
-                value = (scaled * -1).apply("fmuladd", factor, offset)
+                value = (next(totals).to(F32) * gain).apply("fmuladd", factor, offset)
                 work.values.store(query * work.values.shape[1] + (first - start) + lane, value)
                 smallest.set(minimum(smallest.get(), value))
     work.least.store(0, code.gather([smallest.get().reduce(minimum) for smallest in least]))

@@ -20,7 +20,7 @@ import numpy as np
 from nearkin.arrays import Array, Floats, frozen
 from nearkin.kernels.formulas import Formula
 from nearkin.metrics.linear import LinearMap
-from nearkin.metrics.points import Parts, Points
+from nearkin.metrics.points import Parts, Points, take
 from nearkin.threads import run_all, spans
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -43,6 +43,9 @@ class Embedding:
         if self.lift is None:
             return frozen(vectors), np.zeros(len(vectors))
         return lift_in_chunks(self.lift, vectors, n_jobs)
+
+    def dimensions(self, points: Points) -> int:
+        return int(self.place(take(points, slice(0, 1)))[0].shape[1])
 
 
 def lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:
@@ -124,7 +127,12 @@ def onto_sphere(vectors: Array) -> Placed:
 def sample_rows(vectors: Array, size: int) -> Array:
     """Rows in an order that is scattered over the table, and the same every time."""
     golden_turns = np.arange(min(size, len(vectors))) * 0.6180339887498949 % 1
-    return vectors.take(np.argsort(golden_turns) if size >= len(vectors) else (golden_turns * len(vectors)).astype(np.intp), axis=0)
+    return vectors.take(
+        np.argsort(golden_turns)
+        if size >= len(vectors)
+        else (golden_turns * len(vectors)).astype(np.intp),
+        axis=0,
+    )
 
 
 def middle(vectors: Array) -> Floats:

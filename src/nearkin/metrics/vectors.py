@@ -10,10 +10,19 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, frozen
 from nearkin.kernels import formulas
+from nearkin.kernels.columns import SEQUENTIAL
 from nearkin.kernels.rulers import FormulaRuler, HaversineRuler, MahalanobisRuler, Ruler
 from nearkin.metrics.base import Metric
 from nearkin.metrics.checks import check_lengths, check_values
-from nearkin.metrics.embedding import Direction, Embedding, Stretch, Whitening, middle, onto_sphere, sample_rows
+from nearkin.metrics.embedding import (
+    Direction,
+    Embedding,
+    Stretch,
+    Whitening,
+    middle,
+    onto_sphere,
+    sample_rows,
+)
 
 _EUCLID = formulas.Euclidean()
 
@@ -52,6 +61,10 @@ class FormulaMetric(VectorMetric):
         super().__init__(name, rows, params)
         self.formula, self.triangle = formula, triangle
         self.allows_nan = isinstance(formula, formulas.NanEuclidean)
+        # Wider rows fill the vector lanes by themselves, and a panel would add in another order.
+        self.runs_in_panels = self.columns <= SEQUENTIAL and not isinstance(
+            formula, formulas.RadialBasis
+        )
 
     def ruler(self, queries: Array, rows: Array) -> Ruler:
         return FormulaRuler(self.formula, _as_queries(queries), frozen(rows))

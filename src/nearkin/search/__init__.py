@@ -1,7 +1,8 @@
 """Finding neighbours. This layer never sees a label."""
 
+from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.search.index import Places
-from nearkin.search.neighbors import TIE_TOLERANCE, Neighbors, chain, merge
+from nearkin.search.neighbors import Neighbors, chain, merge
 from nearkin.search.planner import ALGORITHMS
 from nearkin.search.searcher import Searcher
 

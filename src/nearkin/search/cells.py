@@ -64,7 +64,9 @@ class Partition:
         locate(self.centres, placed, located, homes, margins)
         return homes, located
 
-    def group(self, placed: Placed, n_jobs: int | None, margins: Array | None = None) -> tuple[Ints, Array]:
+    def group(
+        self, placed: Placed, n_jobs: int | None, margins: Array | None = None
+    ) -> tuple[Ints, Array]:
         """Where each cell starts, and the points cell by cell. Lowers `margins`, if given."""
         coordinates, errors = placed
         homes = np.empty(len(coordinates), np.int32)

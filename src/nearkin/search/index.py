@@ -10,8 +10,9 @@ import numpy as np
 from nearkin.arrays import Ints
 from nearkin.kernels.collector import Collector, clear, finish
 from nearkin.kernels.scan import scan
+from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics import Metric, Points, count
-from nearkin.search.neighbors import TIE_TOLERANCE, Neighbors
+from nearkin.search.neighbors import Neighbors
 
 Places: TypeAlias = slice | Ints
 

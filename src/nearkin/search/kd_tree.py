@@ -34,8 +34,6 @@ class KdTree(Index):
         self._columns = coordinates.shape[1]
         self._keys_are_exact = self._embedding.is_the_metric and self._columns <= SEQUENTIAL
         self._tree = _build(coordinates, self._gains(), self._leaf_rows(), n_jobs)
-        # What a query is expected to visit, until the planner has measured it.
-        self.rows_per_query = min(self.size, max(self._leaf_rows(), 24 * 1.9 ** min(self._columns, 40)))
 
     def collect(self, queries: Points, collector: Collector) -> int:
         coordinates, errors = self._embedding.place(queries)
@@ -66,7 +64,7 @@ class KdTree(Index):
         return sort_into_groups(homes, (self.size >> shift) + 1)[1]
 
     def query_cost(self, k: int) -> float:
-        return walking_cost(self.rows_per_query, self._columns, k)
+        return _walking_cost(self.size, self._columns, k)
 
     def _embedding_of(self, metric: Metric) -> Embedding:
         embedding = metric.box_embedding()
@@ -79,7 +77,9 @@ class KdTree(Index):
     def _gains(self) -> Floats:
         """How much a unit of each column counts, so that splits follow the metric."""
         weights = self._embedding.norm.weights
-        return np.ones(self._columns) if weights is None else weights ** (1 / (self.metric.power or 1))
+        return (
+            np.ones(self._columns) if weights is None else weights ** (1 / (self.metric.power or 1))
+        )
 
 
 class PanelScan(KdTree):
@@ -88,7 +88,7 @@ class PanelScan(KdTree):
     algorithm = "brute"
 
     def query_cost(self, k: int) -> float:
-        return panel_cost(self.size, self._columns, k)
+        return _sweeping_cost(self.size, self._columns, k)
 
     def _embedding_of(self, metric: Metric) -> Embedding:
         assert isinstance(metric, FormulaMetric)
@@ -98,17 +98,24 @@ class PanelScan(KdTree):
         return self.size
 
 
-def walking_cost(rows: float, columns: int, k: int) -> float:
-    """Nanoseconds for a query that visits so many rows."""
-    return 100 + rows * (0.8 + 0.16 * columns) + collecting_cost(k, 2 * k)
+def tree_cost(rows: int, columns: int, queries: int, k: int) -> float:
+    """Nanoseconds to build a tree and answer the queries."""
+    building = 100_000 + rows * (2.5 * math.log2(1 + rows / PANEL_ROWS) + 3 * columns)
+    return building + queries * _walking_cost(rows, columns, k)
 
 
-def panel_cost(rows: int, columns: int, k: int) -> float:
+def panel_cost(rows: int, columns: int, queries: int, k: int) -> float:
+    return 80_000 + 1.5 * rows * columns + queries * _sweeping_cost(rows, columns, k)
+
+
+def _walking_cost(rows: int, columns: int, k: int) -> float:
+    """The rows visited grow exponentially with the dimensions, if the rows fill them all."""
+    visited = min(rows, (18 + 1.2 * k) * 1.8 ** min(columns, 40))
+    return 100 + visited * (0.5 + 0.12 * columns) + collecting_cost(k, 2 * k)
+
+
+def _sweeping_cost(rows: int, columns: int, k: int) -> float:
     return 50 + rows * (0.15 + 0.1 * columns) + collecting_cost(k, rows)
-
-
-def building_cost(rows: int, columns: int) -> float:
-    return 60_000 + rows * (2.5 * math.log2(1 + rows / PANEL_ROWS) + 3 * columns)
 
 
 def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None) -> KdNodes:

@@ -10,10 +10,8 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels import runs
+from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics.points import gather_runs
-
-# Distances within this relative difference are tied.
-TIE_TOLERANCE = 1e-10
 
 
 class Neighbors(NamedTuple):

@@ -1,26 +1,100 @@
-"""Which index to use."""
+"""Which index to use: the one that answers soonest, counting the time to build it.
 
-from typing import NamedTuple
+The planner expects as many queries as it has seen so far. So a first small request gets a scan,
+and an index is built once the scans have cost about as much as it would. The costs are rough
+models in nanoseconds; a wrong guess loses time and never changes an answer.
+"""
 
-from nearkin.metrics import Metric, Points
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from nearkin.metrics import Metric, Points, count
+from nearkin.metrics.vectors import FormulaMetric
+from nearkin.search import kd_tree, screen
+from nearkin.search.ball_trees import BallTree, CoverTree
 from nearkin.search.index import Index, Scan
+from nearkin.search.scans import best_scan
 
 ALGORITHMS = ("auto", "brute", "kd_tree", "ball_tree", "cover_tree")
+_BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
+# A job this short is not worth the seconds that an index takes to compile on its first use.
+_TRIFLE = 300_000
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     index: Index
     reason: str
 
 
+@dataclass(frozen=True)
+class _Option:
+    cost: float
+    build: Callable[[], Index]
+    reason: str
+
+
 def check_algorithm(algorithm: str, metric: Metric) -> None:
+    """Refuse an index that could give a wrong answer under this metric."""
     if algorithm not in ALGORITHMS:
         raise ValueError(f"unknown algorithm {algorithm!r}; choose from {', '.join(ALGORITHMS)}")
+    reason = _BALLS[algorithm].refusal(metric) if algorithm in _BALLS else None
+    if algorithm == "kd_tree" and metric.box_embedding() is None:
+        reason = "no box of coordinates bounds it, by which this tree rules rows out"
+    if reason:
+        name = getattr(metric.name, "__name__", metric.name)
+        raise ValueError(
+            f"algorithm {algorithm!r} cannot be exact for metric {name!r}: {reason}. "
+            "Use 'auto' or 'brute'"
+        )
 
 
 class Planner:
     def __init__(self, points: Points, metric: Metric, algorithm: str) -> None:
-        self._plan = Plan(Scan(points, metric), "a scan needs no index")
+        self._points, self._metric, self._algorithm = points, metric, algorithm
+        self._rows = count(points)
+        self._plan: Plan | None = None
+        self._asked = self._next_review = 0
 
     def plan(self, queries: int, k: int, n_jobs: int | None) -> Plan:
+        self._asked += queries
+        if self._plan is None or self._asked >= self._next_review:
+            self._plan = self._choose(max(1, self._asked), min(k, self._rows), n_jobs)
+            self._next_review = 2 * self._asked
         return self._plan
+
+    def _choose(self, queries: int, k: int, n_jobs: int | None) -> Plan:
+        if self._algorithm not in ("auto", "brute"):
+            tree = _BALLS.get(self._algorithm, kd_tree.KdTree)
+            return self._plan or Plan(tree(self._points, self._metric, n_jobs), "it was asked for")
+        best = min(self._options(queries, k, n_jobs), key=lambda option: option.cost)
+        if self._plan and queries * self._plan.index.query_cost(k) <= 1.1 * best.cost:
+            return self._plan
+        return Plan(best.build(), best.reason)
+
+    def _options(self, queries: int, k: int, n_jobs: int | None) -> Iterator[_Option]:
+        points, metric, rows = self._points, self._metric, self._rows
+        special = best_scan(points, metric, queries)
+        if special is not Scan:
+            yield _Option(0, lambda: special(points, metric), "this metric has a scan of its own")
+            return
+        scan = Scan(points, metric)
+        scanning = queries * scan.query_cost(k)
+        yield _Option(scanning, lambda: scan, "no index would pay for itself on these queries")
+        if scanning < _TRIFLE:
+            return
+
+        if isinstance(metric, FormulaMetric) and metric.runs_in_panels:
+            cost = kd_tree.panel_cost(rows, metric.columns, queries, k)
+            reason = "the rows are too few or too narrow for anything but a scan in vector lanes"
+            yield _Option(cost, lambda: kd_tree.PanelScan(points, metric, n_jobs), reason)
+        boxes, codes = metric.box_embedding(), metric.embedding()
+        if boxes and self._algorithm == "auto":
+            columns = boxes.dimensions(points)
+            cost = kd_tree.tree_cost(rows, columns, queries, k)
+            reason = f"in {columns} dimensions a tree visits few of the {rows:,} rows"
+            yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs), reason)
+        if codes and (columns := codes.dimensions(points)) <= screen.MOST_COLUMNS:
+            cost = screen.screen_cost(rows, columns, queries, k)
+            reason = f"in {columns} dimensions, 8-bit tiles rule rows out sooner than a tree"
+            yield _Option(cost, lambda: screen.Screen(points, metric, queries, k, n_jobs), reason)

@@ -94,7 +94,10 @@ def _principal_axes(sample: Array, count: int) -> Array:
     """By a random range finder with one power step (Halko, Martinsson and Tropp, 2011)."""
     # Outliers would otherwise claim the axes.
     sizes = lengths(sample)
-    sample = sample * (1 / np.maximum(sizes, max(2 * np.median(sizes), 1e-9))).astype(np.float32)[:, None]
+    sample = (
+        sample
+        * (1 / np.maximum(sizes, max(2 * np.median(sizes), 1e-9))).astype(np.float32)[:, None]
+    )
     mixture = np.random.default_rng(0).standard_normal((len(sample), count), np.float32)
     basis, _ = np.linalg.qr(sample.T @ (sample @ (sample.T @ mixture)))
     projected = sample @ basis
@@ -108,7 +111,9 @@ def _surviving_shares(framed: Array, axes: Array, widths: list[int], rank: int) 
 
     def squared_distances(points: Array) -> Array:
         squares = lengths(points) ** 2
-        table: Array = squares[:_PROBES, None] + squares[_PROBES:] - 2 * points[:_PROBES] @ points[_PROBES:].T
+        table: Array = (
+            squares[:_PROBES, None] + squares[_PROBES:] - 2 * points[:_PROBES] @ points[_PROBES:].T
+        )
         return table
 
     radii = np.sort(squared_distances(framed), axis=1)[:, min(rank, _PROBES) - 1, None]

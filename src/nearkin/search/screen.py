@@ -44,8 +44,8 @@ class Screen(Index):
         self._reduction = Reduction.fit(placed[0], queries, k) if is_euclid else None
         if self._reduction:
             placed = self._reduction.apply(placed, n_jobs)
-        self._columns = placed[0].shape[1]
-        self._words = -(-self._columns // self._coding.word_bytes)
+        self.dimensions = placed[0].shape[1]
+        self._words = -(-self.dimensions // self._coding.word_bytes)
         self._partition = Partition.fit(placed[0], cell_count(self.size, queries, k))
         margins = np.full((self._partition.count, self._partition.padded), np.inf, np.float32)
         starts, order = self._partition.group(placed, n_jobs, margins)
@@ -53,9 +53,11 @@ class Screen(Index):
         self._frames = self._frames_of(placed[0], starts, order)
         self._panels = self._empty_panels(starts, order)
         run_spans(
-            lambda cells: round_cells(self._frames, cells.start, cells.stop, placed, self._panels, self._scratch()),
+            lambda cells: round_cells(
+                self._frames, cells.start, cells.stop, placed, self._panels, self._scratch()
+            ),
             self._partition.count,
-            self.size * (10 + self._columns) // self._partition.count,
+            self.size * (10 + self.dimensions) // self._partition.count,
             n_jobs,
         )
 
@@ -67,9 +69,8 @@ class Screen(Index):
         bound_cells(partition.centres, located, homes, self._walls, bounds, work.reaches)
         ruler = self.metric.ruler(queries, self.points)
         placed = frozen(coordinates.astype(np.float64, copy=False)), errors
-        screened, measured = screen(ruler, self._frames, self._panels, placed, bounds, work, collector)
-        STATS.append((screened, measured))
-        return screened
+        measured = screen(ruler, self._frames, self._panels, placed, bounds, work, collector)
+        return measured
 
     def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
         if self._partition.count == 1:
@@ -79,11 +80,13 @@ class Screen(Index):
         def work(rows: slice) -> None:
             homes[rows], _ = self._partition.locate(self._place(take(queries, rows), 1))
 
-        run_spans(work, len(homes), int(locating_cost(self._columns, self._partition.count)), n_jobs)
+        run_spans(
+            work, len(homes), int(locating_cost(self.dimensions, self._partition.count)), n_jobs
+        )
         return sort_into_groups(homes, self._partition.count)[1]
 
     def query_cost(self, k: int) -> float:
-        return screening_cost(self.size, self._columns, k)
+        return _screening_cost(self.size, self.dimensions, self._partition.count, k)
 
     def _place(self, queries: Points, n_jobs: int | None) -> Placed:
         placed = self._embedding.place(queries, n_jobs)
@@ -91,7 +94,9 @@ class Screen(Index):
 
     def _frames_of(self, coordinates: Array, starts: Ints, order: Array) -> Frames:
         """Centres from the rows themselves: float32 ones may be far off in a small, distant cell."""
-        picks = starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_FRAME_SAMPLE) // _FRAME_SAMPLE
+        picks = (
+            starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_FRAME_SAMPLE) // _FRAME_SAMPLE
+        )
         sample = coordinates[order[np.minimum(picks, self.size - 1)]]
         centres = np.sort(sample, axis=1)[:, _FRAME_SAMPLE // 2].astype(np.float64)
         scale, steps = self._partition.centres.scale, np.zeros(len(centres))
@@ -99,7 +104,12 @@ class Screen(Index):
             # Leave out the widest rows of the sample: outliers are clipped rather than served.
             widths = np.sort(np.abs(sample - centres[:, None]).max(axis=2), axis=1)[:, -3]
             steps = np.minimum(widths, 1e10 / scale) * (1.2 * scale / self._coding.largest_code)
-        return Frames(self._embedding.norm, scale, centres, np.maximum(steps, SMALLEST_STEP).astype(np.float32))
+        return Frames(
+            self._embedding.norm,
+            scale,
+            centres,
+            np.maximum(steps, SMALLEST_STEP).astype(np.float32),
+        )
 
     def _empty_panels(self, starts: Ints, order: Array) -> Panels:
         width, sizes = self._coding.panel_rows, np.diff(starts)
@@ -114,22 +124,23 @@ class Screen(Index):
             rows,
             np.concatenate([[0], np.cumsum(sizes + padding)]),
             sizes,
-            np.zeros(len(sizes), np.float32),
         )
 
     def _scratch(self) -> Array:
-        return np.zeros((self._words * self._coding.word_bytes, self._coding.group_rows), np.float32)
+        return np.zeros(
+            (self._words * self._coding.word_bytes, self._coding.group_rows), np.float32
+        )
 
     def _workspace(self, queries: int) -> Workspace:
         group = self._coding.group_rows
         groups = queries // group + 1
-        block = MARK_ROWS * min(max(_BLOCK_BYTES // (MARK_ROWS * self._columns), 2), 8)
+        block = MARK_ROWS * min(max(_BLOCK_BYTES // (MARK_ROWS * self.dimensions), 2), 8)
         return Workspace(
             np.empty((2, queries)),
             np.empty(groups * group, np.int64),
             self._scratch(),
             np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
-            np.empty((6, groups * group), np.float32),
+            np.empty((5, groups * group), np.float32),
             aligned((TILE_QUERIES, block), np.float32),
             np.empty(TILE_QUERIES, np.float32),
             np.empty((block + 48, 2), np.int64),
@@ -137,18 +148,20 @@ class Screen(Index):
         )
 
 
-STATS = []
-
-
 def cell_count(rows: int, queries: int, k: int) -> int:
     """Each cell costs every row a score, and saves every query a share of its scan."""
     return max(1, min(max(16, int(1.5 * math.sqrt(queries))), rows // max(256, 8 * k), 1024))
 
 
-def screening_cost(rows: int, columns: int, k: int) -> float:
-    """Nanoseconds for one query, if cells rule out half of the rows."""
-    return 400 + rows * (0.04 + columns / 300) + 2 * collecting_cost(k, rows / 16)
+def screen_cost(rows: int, columns: int, queries: int, k: int) -> float:
+    """Nanoseconds to build a screen and answer the queries."""
+    cells = cell_count(rows, queries, k)
+    building = 600_000 + rows * (15 + 0.8 * columns + locating_cost(columns, cells))
+    return building + queries * _screening_cost(rows, columns, cells, k)
 
 
-def building_cost(rows: int, columns: int, queries: int, k: int) -> float:
-    return 400_000 + rows * (15 + 0.8 * columns + locating_cost(columns, cell_count(rows, queries, k)))
+def _screening_cost(rows: int, columns: int, cells: int, k: int) -> float:
+    visited = min(1.3 ** min(columns, 40), 1 + cells / 2)
+    per_cell = 20 + columns + rows / cells * (0.08 + columns / 170)
+    fixed = 200 + 2 * locating_cost(columns, cells) + 3 * cells
+    return fixed + visited * per_cell + collecting_cost(k, 4 * k) * (2 + columns / 100)

@@ -8,10 +8,11 @@ import numpy as np
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector
+from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.search.copies import Copies
 from nearkin.search.index import Index, gather, least_capacity
-from nearkin.search.neighbors import TIE_TOLERANCE, Neighbors
+from nearkin.search.neighbors import Neighbors
 from nearkin.search.planner import Plan, Planner
 
 

@@ -1,0 +1,83 @@
+"""Each tuned index against the plain sort, on data that defeats low precision."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from search_oracle import HARD_DATA, assert_index_exact
+
+from nearkin.metrics import as_vectors, make_metric
+from nearkin.search.kd_tree import KdTree, PanelScan
+from nearkin.search.screen import Screen
+
+BUILDERS = {
+    "kd-tree": lambda rows, metric, k: KdTree(rows, metric),
+    "panels": lambda rows, metric, k: PanelScan(rows, metric),
+    "screen": lambda rows, metric, k: Screen(rows, metric, 2000, k),
+}
+
+
+def split(kind, rows, columns, seed):
+    """Training rows, and queries: new ones, copies, and some far outside the training range."""
+    values = as_vectors(HARD_DATA[kind](np.random.default_rng(seed), (rows + 10, columns)), True)
+    points, fresh = values[:rows], values[rows:].astype(np.float64)
+    return points, np.vstack([fresh[:7], points[:3], fresh[7:] * [[-30], [1e4], [1e8]]])
+
+
+@pytest.mark.parametrize("index", BUILDERS)
+@pytest.mark.parametrize("name", ["euclidean", "manhattan", "chebyshev"])
+@settings(max_examples=120)
+@given(
+    kind=st.sampled_from(list(HARD_DATA)),
+    rows=st.sampled_from([1, 2, 15, 33, 257, 1100, 3001]),
+    columns=st.sampled_from([1, 2, 3, 7, 16, 17, 20, 65, 131]),
+    k=st.sampled_from([1, 2, 5, 40, 10**6]),
+    seed=st.integers(0, 999),
+)
+def test_hard_data(index, name, kind, rows, columns, k, seed):
+    points, queries = split(kind, rows, columns, seed)
+    k = min(k, rows)
+    assert_index_exact(BUILDERS[index](points, make_metric(name, points), k), queries, k)
+
+
+@pytest.mark.parametrize("index", ["kd-tree", "screen"])
+@pytest.mark.parametrize("name", ["cosine", "correlation", "mahalanobis", "seuclidean", "rbf"])
+@settings(max_examples=25)
+@given(
+    kind=st.sampled_from(["normal", "unix times", "far clusters", "heavy tails", "duplicates"]),
+    columns=st.sampled_from([3, 20]),
+    seed=st.integers(0, 999),
+)
+def test_metrics_that_reduce_to_euclid(index, name, kind, columns, seed):
+    points, queries = split(kind, 900, columns, seed)
+    assert_index_exact(BUILDERS[index](points, make_metric(name, points), 4), queries, 4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("noise", [0, 0.001, 0.15])
+def test_wide_rows_are_screened_on_their_principal_axes(dtype, noise):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(4020, 5)) @ rng.normal(size=(5, 300)) + 1000
+    values += rng.normal(0, noise, values.shape) * rng.uniform(0, 3, (4020, 1))
+    values[::97] *= 50
+    points, queries = values[:4000].astype(dtype), np.vstack([values[3990:], values[:2] * 1e30])
+    screen = Screen(points, make_metric("euclidean", points), 20_000, 3)
+    assert screen.dimensions < 100
+    assert_index_exact(screen, queries, 3)
+
+
+@pytest.mark.parametrize("kind", ["normal", "unix times", "far clusters", "dominant column"])
+def test_the_screen_measures_few_rows(kind):
+    values = HARD_DATA[kind](np.random.default_rng(0), (20_020, 20))
+    points, queries = values[:20_000], values[20_000:]
+    screen = Screen(points, make_metric("euclidean", points), 5000, 5)
+    assert assert_index_exact(screen, queries, 5) < 100 * len(queries)
+
+
+def test_codes_at_their_extremes_neither_saturate_nor_wrap():
+    rng = np.random.default_rng(0)
+    signs = rng.choice([-1.0, 1.0], (300, 1))
+    spikes = np.eye(200)[rng.integers(0, 100, 300) * 2] * signs
+    points = np.vstack([signs * rng.uniform(0.99, 1, (300, 200)), spikes + np.roll(spikes, 1, 1)])
+    screen = Screen(points, make_metric("euclidean", points), 1, 100)
+    assert_index_exact(screen, np.vstack([points[::20], -points[::20]]), 7)
