@@ -66,17 +66,17 @@ class ColumnTyper:
             )
         except cells.AmbiguousCell as error:
             raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
-        untyped = [name for name in strings if name not in typed]
-        frame = _tidy_text(frame, strings if self._options.keep_text else untyped, batch.delimiter)
-        _check_cell_lengths([frame[name] for name in untyped], batch.rows)
-        as_text = [name for name in text if frame.schema[name] != pl.String]
-        columns = {column.name: column for column in frame.iter_columns()}
-        columns |= {name: _as_text(columns[name]) for name in as_text} | typed
+        columns = frame.to_dict()
+        for name in strings:
+            if name not in typed or self._options.keep_text:
+                columns[name] = _tidy_text(columns[name], batch.delimiter is not None)
+                _check_cell_lengths(columns[name], batch.rows)
+        as_text = {name: _as_text(columns[name]) for name in text}
         return replace(
             batch,
-            frame=pl.DataFrame(columns),
+            frame=pl.DataFrame(columns | as_text | typed),
             date_order=self._orders.shared(),
-            as_typed=frame if self._options.keep_text else None,
+            as_typed=pl.DataFrame(columns) if self._options.keep_text else None,
         )
 
     def _typed_columns(self, frame: pl.DataFrame, delimiter: str | None) -> dict[str, pl.Series]:
@@ -98,30 +98,19 @@ class ColumnTyper:
     def _numbers(
         self, frame: pl.DataFrame, whole: set[str], delimiter: str | None
     ) -> dict[str, pl.Series]:
-        casts = frame.select(
-            pl.nth(i).cast(pl.Int64 if name in whole else pl.Float64, strict=False)
-            for i, name in enumerate(frame.columns)
-        )
-        codes = _digit_codes(frame)
-        plain = {
-            cast.name: cast
-            for column, cast in zip(frame, casts, strict=True)
-            if cast.null_count() == column.null_count() < len(column) and cast.name not in codes
-        }
-        rest = [column for column in frame if column.name not in plain and column.name not in codes]
-        pointed = [frame[name] for name, cast in plain.items() if cast.dtype == pl.Float64]
+        plain = _plain_numbers(frame, whole)
+        rest = [column for column in frame if column.name not in plain]
+        pointed = [name for name, numbers in plain.items() if numbers.dtype == pl.Float64]
+        # Outside text files, 1.234 was spelt by a program and is never a thousand.
         if delimiter is not None and self._commas_matter(rest, delimiter):
-            rest += pointed  # 1.234 may be a thousand
-            plain = {name: cast for name, cast in plain.items() if cast.dtype == pl.Int64}
-        else:
-            self._marks.settled |= {c.name: "." for c in pointed if delimiter is not None}
+            rest += [frame[name] for name in pointed]
+            plain = {name: numbers for name, numbers in plain.items() if name not in pointed}
+        elif delimiter is not None:
+            self._marks.settled |= dict.fromkeys(pointed, ".")
         if self._options.decimal is None:
             self._marks.observe(rest)
-        parsed = _complete((column, self._parse_numbers(column, delimiter)) for column in rest)
-        numbers = {
-            n: c.fill_nan(None) if c.dtype.is_float() else c for n, c in plain.items()
-        } | parsed
-        return {name: found for name, found in numbers.items() if not _is_key(frame[name], found)}
+        found = plain | _complete((text, self._parse_numbers(text, delimiter)) for text in rest)
+        return {name: found[name] for name in found if not _is_code(frame[name], found[name])}
 
     def _commas_matter(self, columns: list[pl.Series], delimiter: str) -> bool:
         if self._options.decimal is not None:
@@ -179,25 +168,34 @@ def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> dict[str, pl.S
     }
 
 
-def _digit_codes(frame: pl.DataFrame) -> set[str]:
-    """The columns with a cell such as 007, whose zeros a number would lose."""
-    found = frame.select(pl.all().str.contains(r"^\s*0[0-9]+\s*$").any())
-    return {name for name, is_code in zip(frame.columns, found.row(0), strict=True) if is_code}
+def _plain_numbers(frame: pl.DataFrame, whole: set[str]) -> dict[str, pl.Series]:
+    """The columns that one cast reads whole, which is most of them in most files."""
+    casts = frame.select(
+        pl.nth(place).cast(pl.Int64 if name in whole else pl.Float64, strict=False)
+        for place, name in enumerate(frame.columns)
+    )
+    return {
+        cast.name: cast.fill_nan(None) if cast.dtype.is_float() and cast.is_nan().any() else cast
+        for text, cast in zip(frame, casts, strict=True)
+        if cast.null_count() == text.null_count() < len(text)
+    }
 
 
-def _is_key(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether the column holds whole numbers too long for a float to tell apart."""
-    if numbers.dtype == pl.Int64 or not (numbers.abs() >= _EXACT_INTEGERS).any():
+def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
+    """Whether these are digits that a number would change: 007, or a key of twenty."""
+    if numbers.dtype == pl.Int64:
+        suspects = text.filter(text.str.starts_with("0") | text.str.starts_with(" "))
+        return suspects.str.contains(r"^ *0[0-9]").any()
+    if not (numbers.abs() >= _EXACT_INTEGERS).any():
         return False
     return text.filter(numbers.is_not_null()).str.contains(r"^\s*[-+]?[0-9]+\s*$").all()
 
 
-def _tidy_text(frame: pl.DataFrame, names: list[str], delimiter: str | None) -> pl.DataFrame:
-    # Columns go by position, since Polars reads a name like * or ^a$ as a pattern.
-    places = {name: place for place, name in enumerate(frame.columns)}
-    text = pl.nth([places[name] for name in names]).str.strip_chars()
-    text = text if delimiter is None else unguard_formulas(text)
-    return frame.with_columns(text.replace("", None)) if names else frame
+def _tidy_text(column: pl.Series, is_delimited: bool) -> pl.Series:
+    column = column.str.strip_chars()
+    if is_delimited:
+        column = unguard_formulas(column)
+    return column.replace("", None) if column.str.len_bytes().min() == 0 else column
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -209,11 +207,10 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _check_cell_lengths(columns: list[pl.Series], rows: pl.Series) -> None:
-    for column in columns:
-        too_long = (column.str.len_bytes() > MAX_CELL_BYTES).arg_true()
-        if len(too_long):
-            raise ValueError(
-                f"row {rows[too_long[0]]}, column {column.name!r}: the cell is over the limit "
-                f"of {MAX_CELL_BYTES:,} bytes"
-            )
+def _check_cell_lengths(column: pl.Series, rows: pl.Series) -> None:
+    too_long = (column.str.len_bytes() > MAX_CELL_BYTES).arg_true()
+    if len(too_long):
+        raise ValueError(
+            f"row {rows[too_long[0]]}, column {column.name!r}: the cell is over the limit "
+            f"of {MAX_CELL_BYTES:,} bytes"
+        )

@@ -18,6 +18,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearkin.files.dialect import HEAD_ROWS, Dialect, find_dialect
+from nearkin.files.formulas import unguard_formulas
 from nearkin.files.grid import tidy_batches
 from nearkin.files.layout import Layout, find_layout
 from nearkin.files.limits import MAX_CELL_BYTES
@@ -35,17 +36,19 @@ _FOOTER = re.compile(r"\s*(```|\x1a)?\s*")
 def read_delimited(chunks: Chunks, options: ReadOptions, is_csv: bool) -> Iterator[Table]:
     stream = as_stream(chunks)
     head = _read_head(stream)
-    if not head:
-        raise ValueError("it is empty")
     lines = [line.decode() for line in head]
+    while lines and _FOOTER.fullmatch(lines[-1]):
+        lines.pop()
+    if not "".join(lines).strip(",;| \t\n"):
+        raise ValueError("it is empty")
     try:
         dialect = find_dialect(lines, options, is_csv)
         grid = [[cell.strip() for cell in row] for row in dialect.records(lines, strict=False)]
     except csv.Error as error:
         raise ValueError(_explain(error)) from None
-    if _FOOTER.fullmatch(lines[-1]):
-        grid[-1] = []
     layout = find_layout(grid, options, dialect.delimiter)
+    if layout.names is not None:
+        layout = replace(layout, names=unguard_formulas(pl.Series(layout.names)).to_list())
     stream = as_stream(chain(head, as_chunks(stream)))
     for batch in tidy_batches(_batches(stream, dialect, layout), layout, options):
         yield replace(batch, delimiter=dialect.delimiter)
@@ -87,9 +90,8 @@ def _read_records(stream: IO[bytes], dialect: Dialect) -> bytes:
         while quotes % 2 and len(pieces) < _MOST_LINES_IN_CELL:
             pieces.append(read_line(stream))
             quotes += pieces[-1].count(b'"')
-    if pieces[0] and not b"".join(pieces[-1:] if pieces[-1] else pieces).endswith(b"\n"):
-        pieces.append(b"\n")
-    return b"".join(pieces)
+    block = b"".join(pieces)
+    return block + b"\n" if block and not block.endswith(b"\n") else block
 
 
 def _schema(width: int) -> dict[str, type[pl.String]]:

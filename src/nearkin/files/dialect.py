@@ -54,13 +54,16 @@ def _find_delimiter(lines: list[str], options: ReadOptions, is_csv: bool) -> str
     text = "".join(lines)
     widths = {mark: _widths(lines, mark) for mark in _DELIMITERS if mark in text}
     splitting = [mark for mark, counts in widths.items() if _mostly_split(counts)]
-    even = [mark for mark in splitting if len(set(widths[mark])) == 1]
-    even = even or [mark for mark in splitting if len(set(_lower_half(widths[mark]))) == 1]
-    may_be_spaced = not splitting or (splitting == ["\t"] and len(set(widths["\t"])) > 1)
+    even = [mark for mark in splitting if _evenness(widths[mark]) == 1]
+    even = even or [mark for mark in splitting if _evenness(_lower_half(widths[mark])) == 1]
+    # Tabs that line columns up, one here and two there, are whitespace.
+    may_be_spaced = not splitting or (
+        splitting == ["\t"] and _evenness(_widths(lines, WHITESPACE)) > _evenness(widths["\t"])
+    )
     if may_be_spaced and _is_spaced(lines, options, needs_numbers=is_csv or bool(splitting)):
         return WHITESPACE
     # A header over rows that are all too short still shows the delimiter.
-    candidates = even or splitting or [mark for mark in widths if _heads_columns(widths[mark])]
+    candidates = even or splitting or [mark for mark in widths if widths[mark][0] > 1]
     if not candidates or (candidates == [","] and _is_one_column_of_numbers(lines)):
         return NO_DELIMITER
     return candidates[0] if len(candidates) == 1 else _most_consistent(text, candidates)
@@ -71,6 +74,10 @@ def _widths(lines: list[str], delimiter: str) -> list[int]:
     return [len(row) for row in records(lines, strict=False) if "".join(row).strip()] or [0]
 
 
+def _evenness(widths: list[int]) -> float:
+    return widths.count(mode(widths)) / len(widths)
+
+
 def _lower_half(widths: list[int]) -> list[int]:
     """Titles and comments are at the top, so the rows further down are the ones to trust."""
     return widths[len(widths) // 2 :]
@@ -79,13 +86,7 @@ def _lower_half(widths: list[int]) -> list[int]:
 def _mostly_split(widths: list[int]) -> bool:
     lower = _lower_half(widths)
     share = sum(width > 1 for width in lower) / len(lower)
-    return share > 0.8 or (
-        share >= 0.5 and mode(lower) in widths[: len(widths) // 2] and _heads_columns(widths)
-    )
-
-
-def _heads_columns(widths: list[int]) -> bool:
-    return widths[0] > 1
+    return share > 0.8 or (share >= 0.5 and widths[0] > 1)
 
 
 def _is_spaced(lines: list[str], options: ReadOptions, needs_numbers: bool) -> bool:

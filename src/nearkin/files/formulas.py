@@ -13,5 +13,7 @@ def guard_formulas(cells: pl.Series) -> pl.Series:
     return cells.str.replace(f"^({_FORMULA})", "'$1")
 
 
-def unguard_formulas(cells: pl.Expr) -> pl.Expr:
+def unguard_formulas(cells: pl.Series) -> pl.Series:
+    if not cells.str.starts_with("'").any():
+        return cells
     return cells.str.replace(f"^'({_FORMULA})", "$1")

@@ -50,11 +50,14 @@ def _is_blank(cells: pl.Series) -> pl.Series:
 
 def _without_blank_rows(batch: Table) -> Table:
     is_blank = pl.repeat(True, batch.frame.height, eager=True)
-    for column in batch.frame.iter_columns():
+    for column in batch.frame:
         is_blank &= _is_blank(column)
         if not is_blank.any():
             return batch
-    return batch.filter(~is_blank)
+    kept = batch.filter(~is_blank)
+    # Those between rows of data shift the rows after them, which the user should know.
+    gaps = (kept.rows.diff() - 1).sum()
+    return kept.noting(f"left out {gaps:,} blank row{'s' * (gaps > 1)}") if gaps else kept
 
 
 def _without_totals(batch: Table) -> Table:

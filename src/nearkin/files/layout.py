@@ -17,7 +17,8 @@ from nearkin.files.limits import check_width
 from nearkin.files.options import ReadOptions, name_key
 
 _BLANK, _VALUE, _WORD = range(3)
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]|years?|days?|hours?|s|h")
+_PLAIN_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+_OTHER_UNITS = re.compile(r"\(.*\)|\[.*\]|years?|days?|hours?|s|h")
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,14 @@ class _Head:
     def below(self, row: _Row) -> list[_Row]:
         return [other for other in self.rows if other.place > row.place]
 
-    def recurs(self, row: _Row) -> bool:
-        """Whether one of the row's words is a category of its column."""
-        others = [r.cells for r in self.below(row) if r.cells != row.cells]
-        for i, column in enumerate(zip(row.cells, *others, strict=False)):
-            is_category = i not in self.typed and len(set(column)) <= 0.8 * len(column)
-            if is_category and column[0] and column[0] in column[1:]:
-                return True
-        return False
+    def familiarity(self, row: _Row) -> int:
+        """Over the columns of categories, how many more of the row's cells recur than do not."""
+        others = [other.cells for other in self.below(row) if other.cells != row.cells]
+        votes = 0
+        for i, (cell, *rest) in enumerate(zip(row.cells, *others, strict=False)):
+            if cell and i not in self.typed and len({cell, *rest}) <= 0.8 * (len(rest) + 1):
+                votes += 1 if cell in rest else -1
+        return votes
 
 
 def find_layout(grid: Sequence[list[str]], options: ReadOptions, delimiter: str | None) -> Layout:
@@ -139,7 +140,7 @@ def _find_header(head: _Head, options: ReadOptions) -> _Row | None:
     above_data = takewhile(lambda row: not head.is_data(row), head.rows)
     worded = [row for row in above_data if head.is_full(row) and head.count(row, _WORD)]
     best = max(worded, key=merit, default=None)
-    if best is not None and (matches(best) or not _is_spoilt_data(head, best)):
+    if best is not None and (matches(best) or not _only_seems_named(head, best)):
         return best
     full = [row for row in head.rows if head.is_full(row)] or head.rows
     first = next((row for row in full if not _is_title(head, row)), full[0])
@@ -147,36 +148,41 @@ def _find_header(head: _Head, options: ReadOptions) -> _Row | None:
     return first if options.header or is_named or _looks_named(head, first, options) else None
 
 
-def _is_spoilt_data(head: _Head, row: _Row) -> bool:
-    """A row of data with a stray word among its numbers."""
-    is_comment = row.cells[0].startswith("#") and len(row.cells) != head.width
-    return is_comment or (head.count(row, _VALUE) > 0 and head.recurs(row))
+def _only_seems_named(head: _Head, row: _Row) -> bool:
+    """A comment, or a row of data with a stray word among its numbers."""
+    is_comment = row.cells[0].startswith("#") and len(_names(row, head.width)) != head.width
+    return is_comment or (head.count(row, _VALUE) > 0 and head.familiarity(row) > 0)
 
 
 def _looks_named(head: _Head, row: _Row, options: ReadOptions) -> bool:
-    """Judge a first row that has no telling words: one of text alone, or 0,1,2 or 2019,2020."""
-    if head.recurs(row):
+    """Judge a first row that has no telling words: one of text alone, or of numbers as names."""
+    if options.columns or head.familiarity(row) > 0:
         return False
+    if not head.typed or _VALUE not in row.kinds:
+        return not head.count(row, _BLANK)
     numbers = [cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind == _VALUE]
-    if not head.typed or not numbers:
-        return not options.columns and not (head.typed and _WORD not in row.kinds)
-    if not head.below(row) or not all(re.fullmatch("[0-9]{1,9}", cell) for cell in numbers):
+    if not head.below(row) or not all(_PLAIN_NUMBER.fullmatch(cell) for cell in numbers):
         return False
-    steps = {int(right) - int(left) for left, right in pairwise(numbers)}
-    if head.count(row, _WORD):
-        return 0 not in steps and not options.columns
-    is_series = len(steps) == 1 and steps != {0}
+    return _is_axis(head, row, [float(cell) for cell in numbers])
+
+
+def _is_axis(head: _Head, row: _Row, numbers: list[float]) -> bool:
+    """Whether a row's numbers are names: positions from 0, years, or points along a spectrum."""
+    steps = {right - left for left, right in pairwise(numbers)}
+    if all(step > 0 for step in steps) or all(step < 0 for step in steps):
+        is_long = len(numbers) > 4 or (len(numbers) > 2 and len(steps) == 1)
+        if head.count(row, _WORD) or (is_long and head.familiarity(row) < 0):
+            return True
+    if steps != {1}:
+        return False
     has_fractions = any(re.search("[0-9][.,][0-9]", cell) for cell in head.rows[-1].cells)
-    is_long = len(numbers) > 4 and numbers[:2] == ["0", "1"]
-    is_years = all(re.fullmatch("(19|20)[0-9]{2}", cell) for cell in numbers)
-    is_counted = numbers[0] == "0" or len(numbers) > 2
-    return is_series and (is_long or is_years or (has_fractions and is_counted))
+    return 1900 <= numbers[0] < 2100 or (numbers[0] == 0 and (has_fractions or len(numbers) > 4))
 
 
 def _is_title(head: _Head, row: _Row) -> bool:
     if row.cells[0].startswith("#") and (len(row.cells) != head.width or not head.is_full(row)):
         return True
-    is_lone_word = row.filled == 1 and row.kinds[0] == _WORD and not head.recurs(row)
+    is_lone_word = row.filled == 1 and row.kinds[0] == _WORD and head.familiarity(row) <= 0
     return is_lone_word and not head.is_full(row)
 
 
@@ -190,15 +196,19 @@ def _is_units(head: _Head, row: _Row) -> bool:
     words = {i: row.cells[i] for i, kind in enumerate(row.kinds) if kind == _WORD}
     if not words or _VALUE in row.kinds or not head.typed.issuperset(words):
         return False
-    others = [f"1 {word}" for word in words.values() if not _BRACKETED.fullmatch(word)]
+    others = [f"1 {word}" for word in words.values() if not _OTHER_UNITS.fullmatch(word)]
     return number_like(pl.Series(others, dtype=pl.String)).all()
+
+
+def _names(header: _Row, width: int) -> list[str]:
+    """The header's cells, less the comment sign that NumPy puts before them."""
+    first, *rest = header.cells
+    return rest if first == "#" and len(rest) == width else [first.removeprefix("# "), *rest]
 
 
 def _fitted_names(header: _Row, body: list[_Row], width: int, delimiter: str | None) -> list[str]:
     """The header's cells, made as many as the data's where the difference is harmless."""
-    names = [header.cells[0].removeprefix("# "), *header.cells[1:]]
-    if names[0] == "#" and len(names) == width + 1:
-        return names[1:]
+    names = _names(header, width)
     rows = [row.cells for row in body if len(row.cells) == width]
     if len(names) >= width:
         return names if any(names[width:]) else names[:width]

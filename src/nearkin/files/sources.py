@@ -49,4 +49,5 @@ def describe_source(source: Source) -> str:
 def _has_user(url: str) -> bool:
     """False where the only @ is among the parameters, as in host:5432/db?password=a@b."""
     address, _, parameters = url.partition("?")
-    return "@" in address or not re.match(r"\w+=", parameters)
+    has_database = address.count("/") > 2
+    return "@" in address or not (has_database and re.match(r"\w+=", parameters))

@@ -3,11 +3,12 @@
 import codecs
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
@@ -22,9 +23,9 @@ Chunks: TypeAlias = Iterator[bytes]
 CHUNK_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 23
 ZIP_MAGIC = b"PK\x03\x04"
-# Each further code page makes the guess worse for these; the others need --encoding.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_CODE_PAGES = ("cp1252", "gb18030", "cp1251", "cp932", "cp949")
+# Any further code page makes chardet wrong about these, so the others need --encoding.
+_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "cp932")
+_NON_ASCII_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][@-\xff]*")
 
 
 class _ChunkReader(io.RawIOBase):
@@ -154,19 +155,29 @@ def _recoded(chunks: Chunks, encoding: str | None) -> Chunks:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             yield decoder.decode(chunk, final=not chunk).encode() if decoder else chunk
-        except UnicodeError as error:
+        except UnicodeDecodeError as error:
+            near = error.object[max(0, error.start - 20) : error.end + 20]
             raise ValueError(
-                f"it is not {encoding} text throughout ({error}); name its encoding with --encoding"
+                f"it is not {encoding} text near {near!r}; name its encoding with --encoding"
             ) from None
 
 
 def _detect_encoding(chunk: bytes) -> str:
+    is_wide = chunk.startswith((codecs.BOM_LE, codecs.BOM_BE)) or chunk.count(0) > len(chunk) / 8
+    if not is_wide:
+        with suppress(UnicodeDecodeError):
+            codecs.utf_8_decode(chunk)  # spares the usual file the loading of chardet's models
+            return "utf-8"
+        # chardet judges prose, and the digits and repeats of a table mislead it.
+        chunk = b" ".join(dict.fromkeys(_NON_ASCII_WORD.findall(chunk))) + b"\n"
     import chardet
 
-    found = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS + _CODE_PAGES)
-    if found["encoding"] is None:
+    found = chardet.detect(chunk, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
         raise ValueError("it is not a table in a known format; if it is text, give --encoding")
-    return found["encoding"]
+    if codecs.lookup(found).name == "cp1252" and re.search(rb"[\xc0-\xff]{4}", chunk):
+        raise ValueError("its encoding is unclear; name it with --encoding, such as cp1251")
+    return found
 
 
 def read_line(stream: IO[bytes]) -> bytes:

@@ -65,6 +65,8 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     """Tidy column names: an empty one is generated, and a second `age` becomes `age_2`."""
     tidy = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
     check_width(len(tidy))
+    if pattern := next((name for name in tidy if name[:1] + name[-1:] == "^$"), None):
+        raise ValueError(f"Polars takes the column name {pattern!r} for a pattern; rename it")
     taken, copies, distinct = set(tidy), dict[str, int](), []
     for position, given in enumerate(tidy):
         name = stem = given or generated_name(position)
