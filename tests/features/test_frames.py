@@ -154,3 +154,19 @@ def test_pandas_without_pyarrow():
         "assert Features.fit(X, FeatureSettings())[1].shape == (3, 5)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_of_only_large_categories():
+    frame = pl.DataFrame({"a": np.arange(300) % 100, "b": np.arange(300) % 150})
+    found = distances(frame, roles={"a": "category", "b": "category"}, metric="manhattan")
+    assert found[0, [0, 100, 150, 1]].tolist() == [0, 2, 2, 4]
+
+
+def test_hamming_is_the_share_of_columns_that_differ():
+    found = distances(LOANS[["home", "town"]], metric="hamming")
+    np.testing.assert_array_equal(found, (LEVELS[:, None] != LEVELS).mean(axis=2))
+
+
+def test_bins_cut_by_pandas_are_ordered():
+    frame = pd.DataFrame({"age": pd.cut([5, 50, 25, 15], [0, 10, 20, 30, 99])})
+    assert distances(frame, scale=None)[0].tolist() == [0, 3, 2, 1]

@@ -25,7 +25,7 @@ def test_short_strings_are_compared_by_edit_distance(form):
 
 def test_prose_is_compared_as_by_scikit_learns_tf_idf():
     queries = ["GRAIN prices, grain prices and barley", "nothing known here", ""]
-    vectorizer = TfidfVectorizer().fit(STORIES)
+    vectorizer = TfidfVectorizer(sublinear_tf=True).fit(STORIES)
     expected = cosine_distances(vectorizer.transform(queries), vectorizer.transform(STORIES))
     np.testing.assert_allclose(distances(STORIES, queries), expected)
 
@@ -48,7 +48,7 @@ def test_text_beside_numbers_adds_like_a_category():
     sizes = np.array([0.0, 1, 2, 4])
     frame = pl.DataFrame({"size": sizes, "word": WORDS[:4], "story": STORIES})
     edits = cdist(WORDS[:4], WORDS[:4], scorer=Levenshtein.normalized_distance, dtype=float)
-    angles = cosine_distances(TfidfVectorizer().fit_transform(STORIES))
+    angles = cosine_distances(TfidfVectorizer(sublinear_tf=True).fit_transform(STORIES))
     expected = np.sqrt((sizes - sizes[:, None]) ** 2 + 2 * edits**2 + 2 * angles)
     np.testing.assert_allclose(distances(frame, scale=None), expected)
 
@@ -60,3 +60,8 @@ def test_text_beside_numbers_adds_like_a_category():
 def test_a_metric_of_the_wrong_kind_is_refused(X, metric, message):
     with pytest.raises(ValueError, match=message):
         fit(X, metric=metric)
+
+
+def test_an_edit_metric_makes_text_of_names_beside_numbers():
+    frame = pl.DataFrame({"id": ["a", "b"], "surname": ["Meyer", "Maier"], "age": [30, 33]})
+    assert distances(frame, metric="levenshtein", scale=None)[0, 1] == np.sqrt(2**2 + 3**2)

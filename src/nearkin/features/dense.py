@@ -75,6 +75,11 @@ class Category:
         return cls(slot, rows)
 
     @classmethod
+    def numbered(cls, slot: int, levels: int) -> Category:
+        """For a metric that asks only whether two values are equal."""
+        return cls(slot, np.arange(levels + 1.0)[:, None])
+
+    @classmethod
     def mismatch(cls, slot: int, levels: int, distance: float) -> Category:
         """Any two levels, seen or not, are this far apart under the Manhattan distance."""
         rows = np.eye(levels + 1, levels)

@@ -27,7 +27,7 @@ def fit_metric(
     """`learned` are the parameters of the first part's metric, if it has been fitted before."""
     parts = list(points.blocks) if isinstance(points, Parts) else [points]
     gower = settings.metric == "gower"
-    if encoder.texts and len(parts) == 1:
+    if encoder.texts and not isinstance(points, Parts):
         return _lone_text_metric(settings, encoder, points)
     if settings.metric in EDIT_METRICS and not encoder.texts:
         raise ValueError(

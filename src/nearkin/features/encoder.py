@@ -10,17 +10,17 @@ import numpy as np
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.features.dense import Category, DenseBlock, Numbers
 from nearkin.features.maps import Map
-from nearkin.features.scaling import Affine, fit_scaling
+from nearkin.features.scaling import fit_scaling
 from nearkin.features.schema import Role, Schema
 from nearkin.features.settings import EDIT_METRICS, FeatureSettings
 from nearkin.features.sparse_scaling import SparseFactors, SparseRanks, fit_sparse_scaling
-from nearkin.features.summary import Summary, has_blanks
+from nearkin.features.summary import Summary, has_blanks, or_one
 from nearkin.features.table import Table
 from nearkin.features.text import TfIdf, is_prose
 from nearkin.metrics import Objects, Parts, Points, Strings
 
 #: A category with more levels than this is kept as one column of codes.
-MOST_CODED_LEVELS = 64
+_MOST_CODED_LEVELS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +50,11 @@ class Encoder:
             return cls(sparse=fit_sparse_scaling(scale, summary, table.numbers))
         numbers = _fit_numbers(table, settings, scale, summary, n_jobs)
         sizes = [len(table.schema.listed[place].levels) for place in table.schema.categories]
-        categories = tuple(
-            _fit_category(table.schema, settings, slot, size)
-            for slot, size in enumerate(sizes)
-            if size <= MOST_CODED_LEVELS
-        )
+        coded = [_fit_category(table.schema, settings, *each) for each in enumerate(sizes)]
+        categories = tuple(filter(None, coded))
         return cls(
             dense=DenseBlock(numbers, categories) if numbers or categories else None,
-            uncoded=tuple(slot for slot, size in enumerate(sizes) if size > MOST_CODED_LEVELS),
+            uncoded=tuple(slot for slot, category in enumerate(coded) if category is None),
             texts=tuple(_fit_text(table.schema, settings, texts) for texts in table.texts),
         )
 
@@ -76,7 +73,7 @@ class Encoder:
             parts.append(np.stack([table.codes[slot] for slot in self.uncoded], 1, dtype=float))
         for tf_idf, texts in zip(self.texts, table.texts, strict=True):
             parts.append(tf_idf(texts) if tf_idf else Strings.of(texts.tolist()))
-        return parts[0] if len(parts) == 1 else Parts(tuple(parts))
+        return parts[0] if len(parts) == len(self.texts) == 1 else Parts(tuple(parts))
 
     @property
     def numbers(self) -> Numbers | None:
@@ -120,6 +117,8 @@ def resolve_scale(schema: Schema, settings: FeatureSettings) -> str | Floats | N
 
 
 def _divisors(given: Array, schema: Schema) -> Floats:
+    if given.ndim != 1 or given.dtype.kind not in "fiu":
+        raise ValueError("scale must be a name, None, or a list with a divisor for each column.")
     wanted = len(schema.quantities)
     if given.shape == (schema.width,):
         given = given[schema.quantities]
@@ -152,13 +151,19 @@ def _fit_numbers(
     summary = summary or Summary.of(numbers, n_jobs)
     if scale is None:
         return Numbers(None, summary, settings.fills_blanks)
+    if settings.metric == "gower":
+        scale = or_one(summary.high - summary.low) / gower_share(table.schema)
     scaling = fit_scaling(scale, summary, numbers, settings.ignores_shifts, n_jobs)
-    if settings.metric == "gower" and isinstance(scaling, Affine):
-        scaling = Affine(scaling.centre, scaling.factor * gower_share(table.schema))
     return Numbers(scaling, summary, settings.fills_blanks)
 
 
-def _fit_category(schema: Schema, settings: FeatureSettings, slot: int, levels: int) -> Category:
+def _fit_category(
+    schema: Schema, settings: FeatureSettings, slot: int, levels: int
+) -> Category | None:
+    if settings.metric == "hamming":
+        return Category.numbered(slot, levels)
+    if levels > _MOST_CODED_LEVELS:
+        return None
     if settings.metric == "gower":
         return Category.mismatch(slot, levels, gower_share(schema))
     return (Category.effect if settings.encoding == "effect" else Category.one_hot)(slot, levels)

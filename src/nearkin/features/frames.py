@@ -1,8 +1,7 @@
 """Brings pandas frames and arrays of mixed cells into Polars, with no need of PyArrow."""
 
-import datetime
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -107,10 +106,9 @@ def _from_cells(cells: list[Any]) -> pl.Series:
     if types <= {str, type(None)}:
         return pl.Series(cells, dtype=pl.String)
     for kind in types:
-        known = (str, bytes, Real, Decimal, np.bool_, datetime.date, datetime.time, np.datetime64)
-        if not issubclass(kind, known) and kind.__name__ not in _BLANK_TYPES:
+        if issubclass(kind, Collection | complex) and not issubclass(kind, str | bytes):
             raise TypeError(
-                f"Each cell of the argument must be a string, a date or a number, not "
+                "Each cell of the argument must be a string, a date or a number, not "
                 f"{kind.__name__!r}. Other objects need a callable metric."
             )
     cells = [None if type(c).__name__ in _BLANK_TYPES or c != c else c for c in cells]

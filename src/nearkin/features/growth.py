@@ -8,7 +8,6 @@ exception: it would move with every row, so it is renewed only each time that th
 from dataclasses import replace
 from typing import Any
 
-from nearkin.features.encoder import MOST_CODED_LEVELS
 from nearkin.features.fitted import Features
 from nearkin.features.inputs import read_originals, read_queries
 from nearkin.features.schema import Schema
@@ -45,8 +44,9 @@ def extend(features: Features, X: Any, n_jobs: int | None = None) -> tuple[Featu
 
 def _needs_more_columns(features: Features, table: Table) -> bool:
     """For a new level of a coded category, or for a column's first blank or first value."""
-    for old, new in zip(features.schema.listed, table.schema.listed, strict=True):
-        if len(new.levels) > len(old.levels) <= MOST_CODED_LEVELS:
+    for slot, place in enumerate(table.schema.categories):
+        grew = table.schema.listed[place].levels is not features.schema.listed[place].levels
+        if grew and slot not in features.encoder.uncoded:
             return True
     if table.schema.form == "sparse" or not features.settings.fills_blanks:
         return False

@@ -18,13 +18,17 @@ Guess: TypeAlias = tuple[Role, str]  # with the reason
 
 # Names are matched as lower-case words with single spaces: "customerID" is "customer id".
 _KEY_NAME = re.compile(
-    r"(^| )(id|uuid|guid)$|^id |^(key|idx|index|row ?(id|no|num|number)?|unnamed 0|)$"
+    r"(^| )((user|customer|patient|item|order|record|row)?id|uuid|guid)$|^id "
+    r"|^(key|idx|index|row|row ?(no|num|number)|unnamed 0|)$"
 )
-_SERIAL_NAME = re.compile(r"(^| )(no|nr|num|number|key|ref|code|serial|account|phone)$")
+_SERIAL_NAME = re.compile(r"(^| )(no|nr|number|key|ref|code|serial|phone)$")
 _POSTAL_NAME = re.compile(
     r"(^| )(zip|zipcode|postal|postalcode|postcode|post code|pincode|plz)( code)?$"
 )
-_MEASURE_NAME = re.compile(r"(^| )(year|age|day|week|month|date|time|timestamp|rank)s?( |$)")
+_MEASURE_NAME = re.compile(
+    r"(^| )(year|age|day|week|month|date|time|timestamp|rank|score|count|size|length|height"
+    r"|weight|income|salary|price|amount|balance|value)s?( |$)"
+)
 _TEXT_NAME = re.compile(r"(^| )(text|word|title|description|comment|review|message|note)s?$")
 _MADE_UP_NAME = re.compile(r"column \d+")
 _DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
@@ -33,6 +37,8 @@ _DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
 _SAMPLE = 1000
 #: So few rows can all differ by chance.
 _FEW_ROWS = 12
+#: Strings with more levels than this may be text, though they repeat.
+MANY_LEVELS = 50
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Clues:
     cells: pl.Series
     named: bool
     detect_ids: bool
+    wants_text: bool  # the metric is an edit distance
     mixed: bool  # some column holds more than numbers
 
     @cached_property
@@ -158,13 +165,12 @@ def _guess_words(clues: Clues, sample: pl.Series) -> Guess:
     name = clues.name
     filled = clues.cells.count() - int((clues.cells == "").sum())
     variety = (clues.distinct.count() - (filled < clues.cells.count())) / filled
-    if variety <= 0.5:
-        return Role.CATEGORY, "values repeat"
-    if clues.is_named_like_a_key:
+    if variety > 0.5 and clues.is_named_like_a_key:
         return Role.ID, "named like a key"
-    if not name.endswith("name") and is_prose(sample.to_numpy()):
+    varied = variety > 0.5 or len(clues.distinct) > MANY_LEVELS
+    if varied and not name.endswith("name") and is_prose(sample.to_numpy()):
         return Role.TEXT, "prose"
-    if _TEXT_NAME.search(name):
+    if variety > 0.5 and (clues.wants_text or _TEXT_NAME.search(name)):
         return Role.TEXT, "short text"
     if variety >= 0.95 and (filled > _FEW_ROWS or name.endswith("name")):
         return Role.ID, "different in each row"

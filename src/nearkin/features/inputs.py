@@ -19,6 +19,7 @@ from nearkin.metrics import Objects, as_sparse, as_vectors
 
 _NUMERIC_KINDS = "fiub"
 _NUMBER_TYPES = (Real, Decimal, np.bool_, type(None))
+_OTHER_OBJECTS = " Records go in a data frame, and other objects need a callable metric."
 
 
 def read_training(X: Any, settings: FeatureSettings, n_jobs: int | None = None) -> Table:
@@ -26,6 +27,8 @@ def read_training(X: Any, settings: FeatureSettings, n_jobs: int | None = None) 
     if isinstance(X, Table):
         return X
     if _is_sparse(X):
+        if settings.roles:
+            raise ValueError("A sparse matrix holds only numbers, so it takes no roles.")
         matrix = as_sparse(_checked(X), True)
         return Table(Schema("sparse", matrix.shape[1]), matrix, matrix)
     names = column_names(X)
@@ -208,6 +211,8 @@ def _checked(cells: Any) -> Any:
         raise ValueError(
             f"Expected 2D array, got {len(cells.shape)}D array instead. Reshape your data with "
             "reshape(-1, 1) if it has a single feature, or reshape(1, -1) if it is a single row."
+            + _OTHER_OBJECTS
+            * (cells.dtype == object)
         )
     if 0 in cells.shape:
         _check_size(cells.shape)

@@ -7,15 +7,12 @@ import polars as pl
 
 from nearkin.cells import blank, date_order
 from nearkin.features.frames import as_text, spellings_of
-from nearkin.features.guesses import Clues, guess_role
+from nearkin.features.guesses import MANY_LEVELS, Clues, guess_role
 from nearkin.features.levels import BLANK, Levels
 from nearkin.features.schema import UNUSED, Column, Role, listing, match_names
 from nearkin.features.settings import EDIT_METRICS, FeatureSettings, Roles
 from nearkin.features.text import is_prose
 from nearkin.threads import run_all
-
-#: A lone column of strings with more levels than this is text.
-_MOST_LONE_LEVELS = 50
 
 
 def assign_roles(
@@ -27,7 +24,8 @@ def assign_roles(
 ) -> tuple[Column, ...]:
     given = _given_roles(settings.roles or {}, frame.columns)
     mixed = not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes)
-    clues = [Clues(cells, named, settings.detect_ids, mixed) for cells in frame]
+    wants_text = settings.metric in EDIT_METRICS
+    clues = [Clues(cells, named, settings.detect_ids, wants_text, mixed) for cells in frame]
 
     def assign(place: int) -> Column:
         if place in given:
@@ -50,7 +48,7 @@ def assign_roles(
         ][-1:]
     )
     if len(lone) == 1 and lone[0] not in given:
-        columns[lone[0]] = _lone_column(clues[lone[0]], columns[lone[0]], settings)
+        columns[lone[0]] = _lone_column(clues[lone[0]], columns[lone[0]])
     if all(column.role in UNUSED for column in columns):
         raise ValueError(
             f"Nothing is left to compare rows by: {listing(frame.columns)} can only be IDs or "
@@ -112,7 +110,7 @@ def _in_order(distinct: pl.Series) -> pl.Series:
     return spellings.gather(numbers.arg_sort())
 
 
-def _lone_column(clues: Clues, column: Column, settings: FeatureSettings) -> Column:
+def _lone_column(clues: Clues, column: Column) -> Column:
     """The only feature. Strings are then text, unless they are plainly numbers or a few levels."""
     if clues.cells.dtype != pl.String:
         return (
@@ -121,8 +119,8 @@ def _lone_column(clues: Clues, column: Column, settings: FeatureSettings) -> Col
             else column
         )
     levels = column.levels.spellings
-    varied = len(levels) > min(_MOST_LONE_LEVELS, len(clues.cells) / 2)
+    varied = len(levels) > min(MANY_LEVELS, len(clues.cells) / 2)
     is_text = varied or column.role == Role.ID or is_prose(np.array(levels, object))
-    if is_text or settings.metric in EDIT_METRICS:
+    if is_text or clues.wants_text:
         return Column(column.name, Role.TEXT, "the only feature")
     return column

@@ -29,7 +29,7 @@ def is_prose(texts: Array) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class TfIdf:
-    """Word counts times rarity, in rows of length 1.
+    """(1 + log of a word's count) times its rarity, in rows of length 1.
 
     One more column marks a text with no known word, which would otherwise have no direction.
     """
@@ -48,7 +48,7 @@ class TfIdf:
 
         cells = _words(texts).join(self._vocabulary, on="word").group_by("row", "column").len()
         rows, columns, counts = (each.to_numpy() for each in cells.sort("row", "column"))
-        values = counts * self.rarity[columns]
+        values = (1 + np.log(counts)) * self.rarity[columns]
         lengths = np.sqrt(np.bincount(rows, values**2, len(texts)))
         wordless = np.flatnonzero(lengths == 0)
         places = np.r_[rows, wordless], np.r_[columns, np.full(len(wordless), len(self.words))]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.arrays import Array
 from nearkin.features import Role, Schema
 from nearkin.features.encoder import Encoder
 from nearkin.features.inputs import read_originals
@@ -40,7 +41,7 @@ def check_encoder(encoder: Encoder, schema: Schema) -> None:
     """What NumPy would quietly broadcast. Other misfits fail when the first row is encoded."""
     if encoder.numbers:
         summary, scaling = encoder.numbers.summary, encoder.numbers.scaling
-        each = [summary.present, summary.low, summary.high]
+        each: list[Array] = [summary.present, summary.low, summary.high]
         each += [summary.mean, summary.deviation, summary.whole]
         each += [scaling.centre, scaling.factor] if isinstance(scaling, Affine) else []
         each += [scaling.knots[:, 0]] if isinstance(scaling, Ranks) else []
