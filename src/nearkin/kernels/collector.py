@@ -44,7 +44,7 @@ def radius(collector: Collector, query: int) -> float:
 def offer(collector: Collector, query: int, distance: float, row: int) -> None:
     if distance <= radius(collector, query):
         if distance < collector.heaps[query, 0]:
-            _replace_largest(collector.heaps, query, distance)
+            replace_largest(collector.heaps, query, distance)
         size = collector.sizes[query, 0]
         if size == collector.rows.shape[1]:
             size = _make_room(collector, query)
@@ -53,7 +53,7 @@ def offer(collector: Collector, query: int, distance: float, row: int) -> None:
 
 
 @inline
-def _replace_largest(heaps: Floats, query: int, distance: float) -> None:
+def replace_largest(heaps: Floats, query: int, distance: float) -> None:
     # Each level is rewritten whether or not the new value sinks that far: no branch to mispredict.
     k, place, child = heaps.shape[1] - 2, 0, 1
     above = heaps[query, 0]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.compile import inline, kernel
-from nearkin.kernels.lanes import I64, Code, Lanes, Memory, Variable, bits_of, generated, minimum
+from nearkin.kernels.lanes import I64, Code, Lanes, Operand, Variable, bits_of, generated, minimum
 
 
 class Texts(NamedTuple):
@@ -22,7 +22,7 @@ class Patterns(NamedTuple):
     """Scratch space for one pattern in each lane."""
 
     slots: Array  # for each code point up to the queries' highest, and then for all others
-    masks: Array  # (slots, words, lanes): the places where a pattern has that slot's letter
+    masks: Array  # (words, slots, lanes): the places where a pattern has that slot's letter
     filled: Array  # (words, lanes): the places where it has any letter
     column: Array  # (words, 2, lanes): `up` and `down`
 
@@ -49,7 +49,7 @@ def scaled(edits: int, length: int, other_length: int, normalized: bool) -> floa
     return edits / max(length, other_length, 1) if normalized else float(edits)
 
 
-def slot_at(patterns: Any, texts: Any, place: Lanes) -> Lanes:
+def _slot_at(patterns: Any, texts: Any, place: Lanes) -> Lanes:
     letter = texts.letters.load(place).to(I64, unsigned=True)
     slot: Lanes = patterns.slots.load(minimum(letter, patterns.slots.shape[0] - 1))
     return slot.to(I64, unsigned=True)
@@ -58,18 +58,29 @@ def slot_at(patterns: Any, texts: Any, place: Lanes) -> Lanes:
 @generated(None)
 def toggle(code: Code, patterns: Any, lane: Lanes, texts: Any, text: Lanes) -> None:
     """Put a string into an empty lane, or take it out of the lane that holds it."""
-    masks: Memory = patterns.masks
-    _, words, lanes = masks.shape
+    masks, filled = patterns.masks, patterns.filled
+    _, slots, lanes = masks.shape
     bits, stop = bits_of(masks.element), texts.starts.load(text + 1)
-    offset = Variable(lane)
+    word = Variable(code.constant(I64, 0))
     with code.loop(texts.starts.load(text), stop, bits) as first:
         bit = Variable(code.constant(masks.element, 1))
         with code.loop(first, minimum(first + bits, stop)) as place:
-            cell = slot_at(patterns, texts, place) * (words * lanes) + offset.get()
+            cell = (word.get() * slots + _slot_at(patterns, texts, place)) * lanes + lane
             masks.store(cell, masks.load(cell) ^ bit.get())
             bit.set(bit.get() << 1)
-        patterns.filled.store(offset.get(), patterns.filled.load(offset.get()) ^ (bit.get() - 1))
-        offset.set(offset.get() + lanes)
+        cell = word.get() * lanes + lane
+        filled.store(cell, filled.load(cell) ^ (bit.get() - 1))
+        word.set(word.get() + 1)
+
+
+def wipe(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, width: int) -> None:
+    """Empty all lanes, as far as one text can tell: the masks of other letters stay as they are."""
+    masks = patterns.masks
+    zero, bits = code.constant(masks.element, 0, width), bits_of(masks.element)
+    with code.loop(0, length // bits + 1) as word:
+        patterns.filled.store(word * width, zero)
+        with code.loop(texts.starts.load(text), texts.starts.load(text + 1)) as place:
+            masks.store((word * masks.shape[1] + _slot_at(patterns, texts, place)) * width, zero)
 
 
 def _advance(
@@ -87,22 +98,22 @@ def excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, wi
     """Each lane's edit distance less the text's length. No pattern is longer than `length`."""
     masks, column = patterns.masks, patterns.column
     zero, one, ones = (code.constant(masks.element, number, width) for number in (0, 1, -1))
-    bits, stride = bits_of(masks.element), masks.shape[1] * width
+    bits, total = bits_of(masks.element), Variable(zero)
     start, stop = texts.starts.load(text), texts.starts.load(text + 1)
-    total = Variable(zero)
 
-    def add(word: Lanes | int, up: Lanes, down: Lanes) -> None:
+    def add(word: Operand, up: Lanes, down: Lanes) -> None:
         filled = patterns.filled.load(word, width)
         total.set(total.get() + (up & filled).apply("ctpop") - (down & filled).apply("ctpop"))
 
+    # A column of one word stays in registers, and has no carries.
     with code.when(length <= bits):
-        state = Variable(ones), Variable(zero)
+        ups, downs = Variable(ones), Variable(zero)
         with code.loop(start, stop) as place:
-            match = masks.load(slot_at(patterns, texts, place) * stride, width)
-            up, down, _, _ = _advance(match, state[0].get(), state[1].get(), one, zero)
-            state[0].set(up)
-            state[1].set(down)
-        add(0, state[0].get(), state[1].get())
+            match = masks.load(_slot_at(patterns, texts, place) * width, width)
+            up, down, _, _ = _advance(match, ups.get(), downs.get(), one, zero)
+            ups.set(up)
+            downs.set(down)
+        add(0, ups.get(), downs.get())
 
     with code.when(length > bits):
         end = (length + (bits - 1)) // bits * width
@@ -110,18 +121,16 @@ def excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, wi
             column.store(2 * word, ones)
             column.store(2 * word + width, zero)
         with code.loop(start, stop) as place:
-            first, carries = (
-                slot_at(patterns, texts, place) * stride,
-                [Variable(one), Variable(zero)],
-            )
+            first = _slot_at(patterns, texts, place) * width
+            rise_carry, fall_carry = Variable(one), Variable(zero)
             with code.loop(0, end, width) as word:
                 up, down = column.load(2 * word, width), column.load(2 * word + width, width)
-                match = masks.load(first + word, width)
-                up, down, rose, fell = _advance(match, up, down, *(c.get() for c in carries))
+                match = masks.load(word * masks.shape[1] + first, width)
+                up, down, rose, fell = _advance(match, up, down, rise_carry.get(), fall_carry.get())
                 column.store(2 * word, up)
                 column.store(2 * word + width, down)
-                carries[0].set(rose)
-                carries[1].set(fell)
+                rise_carry.set(rose)
+                fall_carry.set(fell)
         with code.loop(0, end, width) as word:
             add(word, column.load(2 * word, width), column.load(2 * word + width, width))
     return total.get()

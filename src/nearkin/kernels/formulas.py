@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from nearkin.kernels.columns import Columns
 from nearkin.kernels.lanes import F64, Lanes, Variable, maximum, minimum
+from nearkin.kernels.powers import power
 
 # Outside this range a sum of powers may have lost its terms to underflow or overflow.
 SMALLEST_SAFE_KEY, LARGEST_SAFE_KEY = 1e-280, 1e300
@@ -54,7 +55,7 @@ class Minkowski(Formula):
     """(sum of |a - b| ** p) ** (1 / p), with p as the parameter."""
 
     def to_key(self, distance: Lanes) -> Lanes:
-        return distance.apply("pow", self.parameter)
+        return power(distance, self.parameter)
 
     def from_key(self, key: Lanes) -> Lanes:
         return key.apply("pow", 1 / self.parameter)
@@ -79,14 +80,14 @@ class WholeMinkowski(Minkowski):
 
     def to_key(self, distance: Lanes) -> Lanes:
         code = distance.code
-        power, square = Variable(code.constant(F64, 1, distance.width)), Variable(distance)
+        product, square = Variable(code.constant(F64, 1, distance.width)), Variable(distance)
         left = Variable(self.parameter)
         with code.repeat(lambda: left.get() > 0):
             with code.when((left.get() & 1) > 0):
-                power.set(power.get() * square.get())
+                product.set(product.get() * square.get())
             square.set(square.get() * square.get())
             left.set(left.get() >> 1)
-        return power.get()
+        return product.get()
 
     def from_key(self, key: Lanes) -> Lanes:
         return key.apply("pow", 1 / self.parameter.to(F64))
@@ -181,6 +182,10 @@ class Hamming(Formula):
 
     def key(self, columns: Columns) -> Lanes:
         return columns.total(lambda a, b: a.equals(b).choose(0, 1)) / self.parameter
+
+    def compare(self, both: Lanes, only_a: Lanes, only_b: Lanes, columns: Lanes) -> Lanes:
+        """The same for unweighted rows of 0 and 1, from the counts that `Jaccard` uses."""
+        return (only_a + only_b) / columns
 
 
 class Jaccard(Formula):

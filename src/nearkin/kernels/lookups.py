@@ -4,6 +4,9 @@ import math
 from typing import NamedTuple
 
 from nearkin.arrays import Array
+from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.compile import kernel
+from nearkin.kernels.rulers import measure
 from nearkin.kernels.sparse import SparseRows
 
 
@@ -29,3 +32,16 @@ class GraphRuler(NamedTuple):
                 return float(values[middle])
             low, high = (middle + 1, high) if columns[middle] < row else (low, middle)
         return math.inf
+
+
+@kernel
+def scan_graph(ruler: GraphRuler, rows: int, collector: Collector) -> None:
+    """Only the stored pairs, unless a query has too few of them."""
+    starts, columns, values = ruler.graph
+    for query in range(len(collector.sizes)):
+        for place in range(starts[query], starts[query + 1]):
+            offer(collector, query, values[place], columns[place])
+        if radius(collector, query) == math.inf:
+            for row in range(rows):
+                if measure(ruler, query, row) == math.inf:
+                    offer(collector, query, math.inf, row)

@@ -58,7 +58,7 @@ def _formula_distance(code: Code, ruler: Any, query: Lanes, row: Lanes) -> Lanes
 
 
 @generated(float)
-def _formula_reach(code: Code, formula: Formula, radius: Lanes, columns: Lanes) -> Lanes:
+def formula_reach(code: Code, formula: Formula, radius: Lanes, columns: Lanes) -> Lanes:
     return formula.reach(radius, columns.to(F64))
 
 
@@ -81,7 +81,7 @@ class FormulaRuler(NamedTuple):
         return distance
 
     def reach(self, radius: float) -> float:
-        bound: float = _formula_reach(self.formula, radius, self.rows.shape[1])
+        bound: float = formula_reach(self.formula, radius, self.rows.shape[1])
         return bound
 
     def prefetch(self, row: int) -> None:

@@ -10,6 +10,7 @@ from nearkin.arrays import Array, Floats
 from nearkin.kernels.columns import Combine, Terms
 from nearkin.kernels.formulas import Formula
 from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, generated, minimum
+from nearkin.kernels.rulers import formula_reach
 
 
 class SparseRows(NamedTuple):
@@ -98,3 +99,7 @@ class SparseRuler(NamedTuple):
     def measure(self, query: int, row: int) -> float:
         distance: float = _sparse_distance(self, query, row)
         return distance
+
+    def reach(self, radius: float) -> float:
+        bound: float = formula_reach(self.formula, radius, self.width)
+        return bound

@@ -54,6 +54,6 @@ def blank_patterns(
     """Room for patterns up to `length`. Only letters that occur in a query can ever match."""
     slots = np.zeros(int(queries.letters.max(initial=0)) + 2, np.uint32)
     used = number_letters(frozen(queries.letters), slots)
-    words = max(1, -(-length // (8 * word.itemsize)))
-    shapes = (used, words, lanes), (words, lanes), (words, 2, lanes)
+    words = length // (8 * word.itemsize) + 1
+    shapes = (words, used, lanes), (words, lanes), (words, 2, lanes)
     return Patterns(slots, *(np.zeros(shape, word) for shape in shapes))

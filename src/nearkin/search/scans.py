@@ -1,9 +1,27 @@
 """Which kind of scan suits a metric."""
 
-from nearkin.metrics import Metric, Points
+from nearkin.kernels.edit_scan import LONGEST_PATTERN
+from nearkin.metrics import Metric, Points, Strings, count
+from nearkin.metrics.points import is_sparse
+from nearkin.metrics.precomputed import Precomputed
+from nearkin.metrics.strings import Levenshtein, longest
+from nearkin.search.bit_scan import BitScan
+from nearkin.search.edit_scan import EditScan
 from nearkin.search.index import Index, Scan
+from nearkin.search.sparse_scans import GraphScan, InvertedScan
+
+# In nanoseconds: a search that is over before any other scan could be set up.
+_BRIEF_SEARCH = 100_000
 
 
 def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
     """The fastest index that looks at every row, for about so many queries."""
-    return Scan
+    if isinstance(metric, Precomputed):
+        return GraphScan if is_sparse(points) else Scan
+    if queries * count(points) * metric.cost(points) < _BRIEF_SEARCH:
+        return Scan
+    if isinstance(metric, Levenshtein) and isinstance(points, Strings):
+        return EditScan if longest(points) <= LONGEST_PATTERN else Scan
+    if InvertedScan.suits(metric):
+        return InvertedScan
+    return BitScan if BitScan.suits(metric) and queries > 1 else Scan
