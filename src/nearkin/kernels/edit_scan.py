@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
-from nearkin.kernels.edits import Patterns, Texts, excess, length_of, scaled, toggle, wipe
+from nearkin.kernels.edits import Extent, Patterns, Texts, excess, length_of, scaled, toggle, wipe
 from nearkin.kernels.lanes import (
     I8,
     I32,
@@ -29,8 +29,8 @@ LETTER_KINDS = 32  # a letter's kind is its code point modulo this
 LANE_BITS = 16
 LONGEST_PATTERN = 2 ** (LANE_BITS - 1) - 1
 _MOST_COUNTED = 255
-# Running one word of all lanes past a letter takes as long as loading this many letters.
-_STEP_COST = 5
+# The time to load a letter into a lane, over the time to run one word of all lanes past a letter.
+_LOAD_COST = 0.5
 
 Group: TypeAlias = tuple[int, int]  # the first query on its shelf, and the one past the last
 
@@ -66,11 +66,13 @@ def stock(texts: Texts, letters: Array, shelf: Shelf) -> None:
     """Fill in a shelf that has only its numbers and starts. `letters` are its own, writable."""
     for text in range(len(shelf.numbers)):
         source, target = texts.starts[shelf.numbers[text]], shelf.texts.starts[text]
+        kinds = 0
         for place in range(length_of(shelf.texts, text)):
             letters[target + place] = letter = texts.letters[source + place]
             cell = text // BLOCK, letter % LETTER_KINDS, text % BLOCK
             shelf.counts[cell] = min(shelf.counts[cell] + 1, _MOST_COUNTED)
-            shelf.kinds[text] |= 1 << cell[1]
+            kinds |= 1 << cell[1]
+        shelf.kinds[text] = kinds
 
 
 @generated(int)
@@ -101,27 +103,37 @@ def _wipe(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes) -> 
 
 
 @generated(int)
-def _run(code: Code, bench: Any, patterns: Any, length: Lanes, texts: Any, text: Lanes) -> Lanes:
+def _run(code: Code, bench: Any, patterns: Any, extent: Extent, texts: Any, text: Lanes) -> Lanes:
     """Work out `bench.edits`. Returns a bit for each lane that is within its limit."""
     own_length = texts.starts.load(text + 1) - texts.starts.load(text)
-    edits = excess(code, patterns, length, texts, text, lane_count()).to(I32) + own_length.to(I32)
+    edits = excess(code, patterns, extent, texts, text, lane_count()).to(I32) + own_length.to(I32)
     bench.edits.store(0, edits)
     within: Lanes = edits <= bench.limits.load(0, lane_count())
     return within.mask_bits()
+
+
+@inline
+def _limit(bench: Workbench, queries: Shelf, query: int, longest: int, collector: Collector) -> int:
+    """The most edits that can put a row of at most that length within the query's radius."""
+    longer = max(length_of(queries.texts, query), longest, 1)
+    reach = radius(collector, queries.numbers[query]) * (1 + 1e-12)
+    return int(min(reach * longer if bench.normalized else reach, longer))
 
 
 @subroutine
 def _measure_waiting(
     bench: Workbench, lane: int, queries: Shelf, query: int, rows: Shelf, collector: Collector
 ) -> None:
-    waiting, longest = bench.waiting_counts[lane], 0
+    waiting, shortest, longest = bench.waiting_counts[lane], LONGEST_PATTERN, 0
     bench.waiting_counts[lane] = 0
     for place in range(waiting):
-        longest = max(longest, length_of(rows.texts, bench.waiting[lane, place]))
+        length = length_of(rows.texts, bench.waiting[lane, place])
+        shortest, longest = min(shortest, length), max(longest, length)
     _wipe(bench.rows, longest, queries.texts, query)
     for place in range(waiting):
         toggle(bench.rows, place, rows.texts, bench.waiting[lane, place])
-    _run(bench, bench.rows, longest, queries.texts, query)
+    limit = _limit(bench, queries, query, longest, collector)
+    _run(bench, bench.rows, Extent(shortest, longest, limit), queries.texts, query)
     for place in range(waiting):
         _offer(bench, place, queries, query, rows, bench.waiting[lane, place], collector)
 
@@ -152,9 +164,7 @@ def _screen(
     present, any_query, pairs = ~(-2 << (size - 1)), 0, 0
     for query in range(group[0], group[1]):
         length, survivors = length_of(queries.texts, query), 0
-        longer = max(length, longest)
-        reach = radius(collector, queries.numbers[query]) * (1 + 1e-12)
-        limit = int(min(reach * max(longer, 1) if bench.normalized else reach, longer))
+        limit = _limit(bench, queries, query, longest, collector)
         spare = limit - max(0, shortest - length)
         if spare >= max(0, length - longest):
             survivors = present & _lacking_at_most(spare, queries, query, rows, block)
@@ -171,12 +181,17 @@ def _search_block(
     first, stop = group
     needed, pairs = _screen(bench, queries, group, rows, block, collector)
     longest = length_of(queries.texts, stop - 1)
-    row_cost = _STEP_COST * (1 + (longest - 1) // LANE_BITS)
-    pair_cost = 1.5 + row_cost / len(bench.limits)
+    row_cost = 1 + (longest - 1) // LANE_BITS
+    typical_words = length_of(queries.texts, (first + stop) // 2) / LANE_BITS
+    pair_cost = _LOAD_COST + typical_words / len(bench.limits)
     if longest <= LONGEST_PATTERN and _bit_count(needed) * row_cost < pairs * pair_cost:
+        limit = 0
+        for lane in range(stop - first):
+            limit = max(limit, bench.limits[lane])
+        extent = Extent(length_of(queries.texts, first), longest, limit)
         while needed:
             row, needed = block * BLOCK + lowest_bit(needed), needed & (needed - 1)
-            within = _run(bench, bench.queries, longest, rows.texts, row)
+            within = _run(bench, bench.queries, extent, rows.texts, row)
             while within:
                 lane, within = lowest_bit(within), within & (within - 1)
                 _offer(bench, lane, queries, first + lane, rows, row, collector)

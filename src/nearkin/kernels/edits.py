@@ -1,16 +1,26 @@
 """Edit distance, with a whole column of the textbook table in the bits of a few integers.
 
-This is Myers' recurrence (1999) in Hyyrö's form (2003). One string is the pattern: bit i of `up`
-or `down` says that entry i + 1 of the current column is one more or one less than entry i. Each
-letter of the other string, the text, moves the column on in a dozen operations for each word of
-bits. The same operations serve one pattern in an integer and many in the lanes of a vector.
+This is Myers' recurrence. One string is the pattern: bit i of `up` or `down` says that entry i + 1
+of the current column is one more or one less than entry i. Each letter of the other string, the
+text, moves the column on in a dozen operations for each word of bits. The same operations serve
+one pattern in an integer and many in the lanes of a vector.
 """
 
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.compile import inline, kernel
-from nearkin.kernels.lanes import I64, Code, Lanes, Operand, Variable, bits_of, generated, minimum
+from nearkin.kernels.lanes import (
+    I64,
+    Code,
+    Lanes,
+    Operand,
+    Variable,
+    bits_of,
+    generated,
+    maximum,
+    minimum,
+)
 
 
 class Texts(NamedTuple):
@@ -25,6 +35,14 @@ class Patterns(NamedTuple):
     masks: Array  # (words, slots, lanes): the places where a pattern has that slot's letter
     filled: Array  # (words, lanes): the places where it has any letter
     column: Array  # (words, 2, lanes): `up` and `down`
+
+
+class Extent(NamedTuple):
+    """The lengths of the patterns, and the most edits that need to be counted exactly."""
+
+    shortest: Any
+    longest: Any
+    limit: Any
 
 
 @kernel
@@ -84,20 +102,24 @@ def wipe(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, widt
 
 
 def _advance(
-    match: Lanes, up: Lanes, down: Lanes, rose: Lanes, fell: Lanes
+    match: Lanes, up: Lanes, down: Lanes, held_carry: Lanes, fall_carry: Lanes
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """One word of the next column. `rose` and `fell` are carries, from one word into the next."""
-    free = match | fell
-    level = (((free & up) + up) ^ up) | free | down
-    rises, falls = down | ~(level | up), level & up
-    risen, top = (rises << 1) | rose, bits_of(match.element) - 1
-    return (falls << 1) | fell | ~(level | risen), risen & level, rises >> top, falls >> top
+    """One word of the next column, and the carries into the word after it.
+
+    `falls` marks entries that are less than in the last column, and `held` those that are no more.
+    """
+    free = match | fall_carry
+    across, along = (((free & up) + up) ^ up) | free, match | down
+    held, falls = ~down & (across | up), across & up
+    held_above, top = (held << 1) | held_carry, bits_of(match.element) - 1
+    next_up = (falls << 1) | fall_carry | (held_above & ~along)
+    return next_up, along & ~held_above, held >> top, falls >> top
 
 
-def excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, width: int) -> Lanes:
-    """Each lane's edit distance less the text's length. No pattern is longer than `length`."""
+def excess(code: Code, patterns: Any, extent: Extent, texts: Any, text: Lanes, width: int) -> Lanes:
+    """Each lane's edit distance less the text's length. One past the limit may come out too high."""
     masks, column = patterns.masks, patterns.column
-    zero, one, ones = (code.constant(masks.element, number, width) for number in (0, 1, -1))
+    zero, ones = (code.constant(masks.element, number, width) for number in (0, -1))
     bits, total = bits_of(masks.element), Variable(zero)
     start, stop = texts.starts.load(text), texts.starts.load(text + 1)
 
@@ -106,39 +128,50 @@ def excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, wi
         total.set(total.get() + (up & filled).apply("ctpop") - (down & filled).apply("ctpop"))
 
     # A column of one word stays in registers, and has no carries.
-    with code.when(length <= bits):
+    with code.when(extent.longest <= bits):
         ups, downs = Variable(ones), Variable(zero)
         with code.loop(start, stop) as place:
             match = masks.load(_slot_at(patterns, texts, place) * width, width)
-            up, down, _, _ = _advance(match, ups.get(), downs.get(), one, zero)
+            up, down, _, _ = _advance(match, ups.get(), downs.get(), zero, zero)
             ups.set(up)
             downs.set(down)
         add(0, ups.get(), downs.get())
 
-    with code.when(length > bits):
-        end = (length + (bits - 1)) // bits * width
+    with code.when(extent.longest > bits):
+        end = (extent.longest + (bits - 1)) // bits * width
         with code.loop(0, end, width) as word:
             column.store(2 * word, ones)
             column.store(2 * word + width, zero)
+        # Ukkonen's band: a path that strays farther from the diagonal costs more than the limit.
+        behind = (extent.limit + (stop - start) - extent.shortest) // 2
+        ahead = (extent.limit + extent.longest - (stop - start)) // 2
         with code.loop(start, stop) as place:
-            first = _slot_at(patterns, texts, place) * width
-            rise_carry, fall_carry = Variable(one), Variable(zero)
-            with code.loop(0, end, width) as word:
-                up, down = column.load(2 * word, width), column.load(2 * word + width, width)
-                match = masks.load(word * masks.shape[1] + first, width)
-                up, down, rose, fell = _advance(match, up, down, rise_carry.get(), fall_carry.get())
-                column.store(2 * word, up)
-                column.store(2 * word + width, down)
-                rise_carry.set(rose)
-                fall_carry.set(fell)
+            first = maximum(place - start - behind, 0) // bits * width
+            last = minimum(place - start + ahead, extent.longest - 1) // bits * width
+            _advance_words(code, patterns, _slot_at(patterns, texts, place), first, last, zero)
         with code.loop(0, end, width) as word:
             add(word, column.load(2 * word, width), column.load(2 * word + width, width))
     return total.get()
 
 
+def _advance_words(
+    code: Code, patterns: Any, slot: Lanes, first: Lanes, last: Lanes, zero: Lanes
+) -> None:
+    masks, column, width = patterns.masks, patterns.column, zero.width
+    held_carry, fall_carry = Variable(zero), Variable(zero)
+    with code.loop(first, last + 1, width) as word:
+        up, down = column.load(2 * word, width), column.load(2 * word + width, width)
+        match = masks.load(word * masks.shape[1] + slot * width, width)
+        up, down, held, fall = _advance(match, up, down, held_carry.get(), fall_carry.get())
+        column.store(2 * word, up)
+        column.store(2 * word + width, down)
+        held_carry.set(held)
+        fall_carry.set(fall)
+
+
 @generated(int)
-def _lone_excess(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes) -> Lanes:
-    return excess(code, patterns, length, texts, text, 1)
+def _lone_excess(code: Code, patterns: Any, extent: Extent, texts: Any, text: Lanes) -> Lanes:
+    return excess(code, patterns, extent, texts, text, 1)
 
 
 class EditRuler(NamedTuple):
@@ -157,5 +190,6 @@ class EditRuler(NamedTuple):
             toggle(self.patterns, 0, self.queries, query)
             self.loaded[0] = query
         length, other_length = length_of(self.queries, query), length_of(self.rows, row)
-        edits = other_length + _lone_excess(self.patterns, length, self.rows, row)
+        extent = Extent(length, length, max(length, other_length))
+        edits = other_length + _lone_excess(self.patterns, extent, self.rows, row)
         return scaled(edits, length, other_length, self.normalized)

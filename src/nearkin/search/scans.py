@@ -12,6 +12,7 @@ from nearkin.search.sparse_scans import GraphScan, InvertedScan
 
 # In nanoseconds: a search that is over before any other scan could be set up.
 _BRIEF_SEARCH = 100_000
+_SHELVING = 12  # for each letter
 
 
 def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
@@ -21,7 +22,8 @@ def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
     if queries * count(points) * metric.cost(points) < _BRIEF_SEARCH:
         return Scan
     if isinstance(metric, Levenshtein) and isinstance(points, Strings):
-        return EditScan if longest(points) <= LONGEST_PATTERN else Scan
+        pays = queries * count(points) * metric.cost(points) > _SHELVING * len(points.letters)
+        return EditScan if pays and longest(points) <= LONGEST_PATTERN else Scan
     if InvertedScan.suits(metric):
         return InvertedScan
     return BitScan if BitScan.suits(metric) and queries > 1 else Scan
