@@ -4,5 +4,15 @@ from nearkin.model.diagonal import diagonal
 from nearkin.model.fitted import Model
 from nearkin.model.results import Answers, Ensemble, Evidence
 from nearkin.model.rows import SearchSettings, TrainingRows
+from nearkin.model.tuning import Tuning
 
-__all__ = ["Answers", "Ensemble", "Evidence", "Model", "SearchSettings", "TrainingRows", "diagonal"]
+__all__ = [
+    "Answers",
+    "Ensemble",
+    "Evidence",
+    "Model",
+    "SearchSettings",
+    "TrainingRows",
+    "Tuning",
+    "diagonal",
+]

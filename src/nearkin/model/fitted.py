@@ -21,6 +21,7 @@ from nearkin.metrics import Points, count, take
 from nearkin.model.diagonal import diagonal
 from nearkin.model.results import Answers, Ensemble, Evidence
 from nearkin.model.rows import SearchSettings, TrainingRows
+from nearkin.model.tuning import Tuning
 from nearkin.search import Neighbors, Places
 from nearkin.search.batches import Consumer
 from nearkin.voting import (
@@ -44,6 +45,7 @@ class Model:
     outputs: tuple[Voters, ...]  # one for each column of labels
     vote_settings: VoteSettings
     ensemble: Ensemble | None = None
+    tuning: Tuning | None = None
 
     @classmethod
     def fit(

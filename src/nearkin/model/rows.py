@@ -89,8 +89,22 @@ class TrainingRows:
         self, queries: Points | None, reach: Reach, consume: Consumer, n_jobs: int | None = None
     ) -> None:
         """Hand each batch of neighbours to `consume`, on worker threads."""
-        points, exclude = self._ask(queries)
+        self._visit(*self._ask(queries), reach, consume, n_jobs)
 
+    def visit_own(
+        self, rows: Ints, reach: Reach, consume: Consumer, n_jobs: int | None = None
+    ) -> None:
+        """The same for some of the training rows, each with itself left out."""
+        self._visit(take(self.points, rows), self._own_places()[rows], reach, consume, n_jobs)
+
+    def _visit(
+        self,
+        points: Points,
+        exclude: Ints | None,
+        reach: Reach,
+        consume: Consumer,
+        n_jobs: int | None,
+    ) -> None:
         def renumber(places: Places, neighbors: Neighbors) -> None:
             consume(places, self._renumbered(neighbors))
 

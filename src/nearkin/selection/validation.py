@@ -1,0 +1,112 @@
+"""Which rows are held out, and which rows answer for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Bools, Ints
+from nearkin.features import Table
+from nearkin.selection.folds import Folds, accidental_copies, number_groups
+from nearkin.voting import Voters
+
+
+class Split(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Test rows are never among the `train` rows from which their distance is learned.
+
+    Under leave-one-out that is all that `train` is for: the neighbours of a test row may be any
+    rows but itself and its `copies`, and all test rows make one score.
+    """
+
+    name: str
+    splits: list[Split]
+    leaves_one_out: bool = False
+    copies: Ints | None = None  # a group for each row
+
+    @cached_property
+    def test(self) -> Ints:
+        """The test rows of all splits, one split after another."""
+        return np.concatenate([np.empty(0, np.int64), *(split.test for split in self.splits)])
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The stretches of `test` that get a score each."""
+        if self.leaves_one_out:
+            return [slice(0, len(self.test))]
+        ends = np.cumsum([len(split.test) for split in self.splits]).tolist()
+        return list(map(slice, [0, *ends], ends))
+
+    def fewest_rows(self, voters: Voters) -> int:
+        """How many rows any test row has to choose its neighbours from."""
+        if not self.leaves_one_out:
+            return min((len(split.train) for split in self.splits), default=0)
+        own = 1 if self.copies is None else np.bincount(self.copies[voting(voters)]).max()
+        return int(voters.sizes.sum() - own)
+
+    def sampled(self, most: int, random: np.random.Generator) -> Validation:
+        """With about `most` test rows at most, and all of the training rows still."""
+        if len(self.test) <= most:
+            return self
+        splits = []
+        for train, test in self.splits:
+            size = -(-len(test) * most // len(self.test))
+            splits.append(Split(train, np.sort(random.choice(test, size, replace=False))))
+        name = f"{self.name}, on a sample of {sum(len(split.test) for split in splits):,} rows"
+        return Validation(name, splits, self.leaves_one_out, self.copies)
+
+
+def plan_validation(
+    cv: Any, table: Table, voters: Voters, groups: object, random: np.random.Generator
+) -> Validation:
+    """`cv` is None, Folds, or whatever scikit-learn takes, whose splits are then used as given."""
+    if cv is not None and not isinstance(cv, Folds):
+        return _from_sklearn(cv, voters, groups, random)
+    if groups is not None:
+        folds = cv or Folds()
+        pairs = folds.pairs(voters.labels, number_groups(groups, len(table)), random)
+        return Validation(f"{folds}, by group", _splits(pairs, voters))
+    copies = accidental_copies(table)
+    if cv is None:
+        return _leave_one_out(voters, copies, random)
+    return Validation(str(cv), _splits(cv.pairs(voters.labels, copies, random), voters))
+
+
+def voting(voters: Voters) -> Bools:
+    """Rows of weight 0 take no part: they are neither neighbours nor test rows."""
+    return voters.weights > 0 if len(voters.weights) else np.ones(len(voters.labels), bool)
+
+
+def _leave_one_out(voters: Voters, copies: Ints | None, random: np.random.Generator) -> Validation:
+    splits = _splits(Folds().pairs(voters.labels, copies, random), voters)
+    return Validation("leave-one-out", splits, True, copies)
+
+
+def _from_sklearn(
+    cv: Any, voters: Voters, groups: object, random: np.random.Generator
+) -> Validation:
+    from sklearn.model_selection import LeaveOneOut, check_cv
+
+    if isinstance(cv, LeaveOneOut):
+        return _leave_one_out(voters, None, random)
+    labels = voters.classes[voters.labels] if voters.classes.dtype != object else voters.labels
+    pairs = check_cv(cv, labels, classifier=True).split(np.empty((len(labels), 0)), labels, groups)
+    splits = _splits(pairs, voters)
+    if not splits:
+        raise ValueError("cv gave no split with both training rows and test rows.")
+    return Validation(f"{len(splits)} folds", splits)
+
+
+def _splits(pairs: Iterable[tuple[Ints, Ints]], voters: Voters) -> list[Split]:
+    numbers, takes_part = np.arange(len(voters.labels)), voting(voters)
+    splits = (Split(*(numbers[rows][takes_part[rows]] for rows in pair)) for pair in pairs)
+    return [split for split in splits if len(split.train) and len(split.test)]
