@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nearkin.estimators import KNeighborsClassifier as KNeighborsClassifier
+    from nearkin.estimators import KNeighborsClassifierCV as KNeighborsClassifierCV
     from nearkin.estimators import load as load
     from nearkin.files import read_table as read_table
 
 # Each name is imported on first use, so that `import nearkin` and the command line start at once.
 _HOMES = {
     "KNeighborsClassifier": "nearkin.estimators",
+    "KNeighborsClassifierCV": "nearkin.estimators",
     "load": "nearkin.estimators",
     "read_table": "nearkin.files",
 }

@@ -1,5 +1,6 @@
 """The scikit-learn face of the library."""
 
 from nearkin.estimators.classifier import KNeighborsClassifier, load
+from nearkin.estimators.classifier_cv import KNeighborsClassifierCV
 
-__all__ = ["KNeighborsClassifier", "load"]
+__all__ = ["KNeighborsClassifier", "KNeighborsClassifierCV", "load"]

@@ -5,6 +5,7 @@ so none is on the way to a prediction.
 """
 
 import os
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from nearkin import files
 from nearkin.arrays import Array, Floats, Ints
@@ -89,6 +90,13 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, training rows included, to a file that `nearkin.load` reads."""
         files.save_model(self.model_, path)
+
+    def _check_fit(self, y: Any) -> None:
+        if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
+            raise ValueError(f"n_jobs must be None or a whole number but 0, not {self.n_jobs!r}.")
+        if getattr(y, "shape", ())[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
 
     def _adopt(self, model: Model) -> Self:
         """Become the face of `model`, with the fitted attributes that scikit-learn's class has."""

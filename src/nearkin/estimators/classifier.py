@@ -1,7 +1,6 @@
 """`KNeighborsClassifier`: scikit-learn's class of that name, and more."""
 
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter, is_
@@ -9,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 
 from nearkin import files
 from nearkin.estimators.base import NeighborsEstimator
@@ -165,11 +164,7 @@ class KNeighborsClassifier(NeighborsEstimator):
     def _first_fit(
         self, X: Any, y: Any, sample_weight: ArrayLike | None, classes: Any = None
     ) -> Model:
-        if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
-            raise ValueError(f"n_jobs must be None or a whole number but 0, not {self.n_jobs!r}.")
-        if getattr(y, "shape", ())[1:] == (1,):
-            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        self._check_fit(y)
         features = FeatureSettings(**{name: getattr(self, name) for name in _FEATURE_NAMES})
         search = SearchSettings(self.algorithm, self.leaf_size)
         vote = self._vote_settings()

@@ -103,7 +103,7 @@ class KNeighborsClassifierCV(NeighborsEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Choose the settings and fit all rows. Rows of one of the `groups` are held out together."""
+        """Choose the settings and fit all rows. Each of the `groups` is held out whole."""
         self._check_fit(y)
         settings = {field.name: getattr(self, field.name) for field in fields(TuningSettings)}
         tuned = tune(
