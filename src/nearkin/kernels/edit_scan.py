@@ -98,8 +98,8 @@ def _bit_count(code: Code, bits: Lanes) -> Lanes:
 
 
 @generated(None)
-def _wipe(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes) -> None:
-    wipe(code, patterns, length, texts, text, lane_count())
+def _wipe(code: Code, patterns: Any, texts: Any, text: Lanes) -> None:
+    wipe(code, patterns, texts, text, lane_count())
 
 
 @generated(int)
@@ -129,13 +129,16 @@ def _measure_waiting(
     for place in range(waiting):
         length = length_of(rows.texts, bench.waiting[lane, place])
         shortest, longest = min(shortest, length), max(longest, length)
-    _wipe(bench.rows, longest, queries.texts, query)
+    _wipe(bench.rows, queries.texts, query)
     for place in range(waiting):
         toggle(bench.rows, place, rows.texts, bench.waiting[lane, place])
     limit = _limit(bench, queries, query, longest, collector)
     _run(bench, bench.rows, Extent(shortest, longest, limit), queries.texts, query)
     for place in range(waiting):
-        _offer(bench, place, queries, query, rows, bench.waiting[lane, place], collector)
+        row = bench.waiting[lane, place]
+        _offer(bench, place, queries, query, rows, row, collector)
+        if longest > LANE_BITS:  # beyond what the next wipe reaches
+            toggle(bench.rows, place, rows.texts, row)
 
 
 @inline

@@ -32,7 +32,7 @@ class Patterns(NamedTuple):
     """Scratch space for one pattern in each lane."""
 
     slots: Array  # for each code point up to the queries' highest, and then for all others
-    masks: Array  # (words, slots, lanes): the places where a pattern has that slot's letter
+    masks: Array  # (slots, words, lanes): the places where a pattern has that slot's letter
     filled: Array  # (words, lanes): the places where it has any letter
     column: Array  # (words, 2, lanes): `up` and `down`
 
@@ -77,28 +77,26 @@ def _slot_at(patterns: Any, texts: Any, place: Lanes) -> Lanes:
 def toggle(code: Code, patterns: Any, lane: Lanes, texts: Any, text: Lanes) -> None:
     """Put a string into an empty lane, or take it out of the lane that holds it."""
     masks, filled = patterns.masks, patterns.filled
-    _, slots, lanes = masks.shape
+    _, words, lanes = masks.shape
     bits, stop = bits_of(masks.element), texts.starts.load(text + 1)
-    word = Variable(code.constant(I64, 0))
+    own = Variable(lane)
     with code.loop(texts.starts.load(text), stop, bits) as first:
         bit = Variable(code.constant(masks.element, 1))
         with code.loop(first, minimum(first + bits, stop)) as place:
-            cell = (word.get() * slots + _slot_at(patterns, texts, place)) * lanes + lane
+            cell = _slot_at(patterns, texts, place) * (words * lanes) + own.get()
             masks.store(cell, masks.load(cell) ^ bit.get())
             bit.set(bit.get() << 1)
-        cell = word.get() * lanes + lane
-        filled.store(cell, filled.load(cell) ^ (bit.get() - 1))
-        word.set(word.get() + 1)
+        filled.store(own.get(), filled.load(own.get()) ^ (bit.get() - 1))
+        own.set(own.get() + lanes)
 
 
-def wipe(code: Code, patterns: Any, length: Lanes, texts: Any, text: Lanes, width: int) -> None:
-    """Empty all lanes, as far as one text can tell: the masks of other letters stay as they are."""
+def wipe(code: Code, patterns: Any, texts: Any, text: Lanes, width: int) -> None:
+    """Empty the first word of all lanes, as far as one text can tell: for its own letters."""
     masks = patterns.masks
-    zero, bits = code.constant(masks.element, 0, width), bits_of(masks.element)
-    with code.loop(0, length // bits + 1) as word:
-        patterns.filled.store(word * width, zero)
-        with code.loop(texts.starts.load(text), texts.starts.load(text + 1)) as place:
-            masks.store((word * masks.shape[1] + _slot_at(patterns, texts, place)) * width, zero)
+    zero = code.constant(masks.element, 0, width)
+    patterns.filled.store(0, zero)
+    with code.loop(texts.starts.load(text), texts.starts.load(text + 1)) as place:
+        masks.store(_slot_at(patterns, texts, place) * (masks.shape[1] * width), zero)
 
 
 def _advance(
@@ -117,7 +115,7 @@ def _advance(
 
 
 def excess(code: Code, patterns: Any, extent: Extent, texts: Any, text: Lanes, width: int) -> Lanes:
-    """Each lane's edit distance less the text's length. One past the limit may come out too high."""
+    """Each lane's edit distance less the text's length. Past the limit it may be too high."""
     masks, column = patterns.masks, patterns.column
     zero, ones = (code.constant(masks.element, number, width) for number in (0, -1))
     bits, total = bits_of(masks.element), Variable(zero)
@@ -131,7 +129,7 @@ def excess(code: Code, patterns: Any, extent: Extent, texts: Any, text: Lanes, w
     with code.when(extent.longest <= bits):
         ups, downs = Variable(ones), Variable(zero)
         with code.loop(start, stop) as place:
-            match = masks.load(_slot_at(patterns, texts, place) * width, width)
+            match = masks.load(_slot_at(patterns, texts, place) * (masks.shape[1] * width), width)
             up, down, _, _ = _advance(match, ups.get(), downs.get(), zero, zero)
             ups.set(up)
             downs.set(down)
@@ -161,7 +159,7 @@ def _advance_words(
     held_carry, fall_carry = Variable(zero), Variable(zero)
     with code.loop(first, last + 1, width) as word:
         up, down = column.load(2 * word, width), column.load(2 * word + width, width)
-        match = masks.load(word * masks.shape[1] + slot * width, width)
+        match = masks.load(slot * (masks.shape[1] * width) + word, width)
         up, down, held, fall = _advance(match, up, down, held_carry.get(), fall_carry.get())
         column.store(2 * word, up)
         column.store(2 * word + width, down)

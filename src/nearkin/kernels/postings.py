@@ -6,6 +6,7 @@ can lose every digit, so this gives only a lower bound, and the ruler measures t
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
@@ -14,12 +15,13 @@ from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.formulas import SMALLEST_SAFE_KEY
 from nearkin.kernels.lanes import I64, Code, Lanes, Memory, generated, lowest_bit, maximum, minimum
 from nearkin.kernels.rulers import measure, reach
-from nearkin.kernels.sparse import SparseRuler
 
 STRIDE = 16
 
 
 class Postings(NamedTuple):
+    """A common column has a full list, with a value for every row, which is read in vectors."""
+
     starts: Ints  # (columns + 1,)
     rows: Array  # uint32
     values: Floats
@@ -37,17 +39,15 @@ class Probes(NamedTuple):
 
 
 @kernel
-def invert(starts: Array, columns: Array, values: Floats, postings: Postings) -> None:
-    """A counting sort by column. `postings.starts` comes in as zeros, with one to spare."""
-    for place in range(len(columns)):
-        postings.starts[columns[place] + 2] += 1
-    for column in range(2, len(postings.starts)):
-        postings.starts[column] += postings.starts[column - 1]
+def invert(starts: Array, lists: Ints, values: Floats, postings: Postings, ends: Ints) -> None:
+    """Deal the values out to their lists. `ends` comes in as a copy of the lists' starts."""
     for row in range(len(starts) - 1):
         for place in range(starts[row], starts[row + 1]):
-            target = postings.starts[columns[place] + 1]
+            own = lists[place]
+            is_full = postings.starts[own + 1] - postings.starts[own] == len(postings.sizes)
+            target = postings.starts[own] + row if is_full else ends[own]
             postings.rows[target], postings.values[target] = row, values[place]
-            postings.starts[columns[place] + 1] = target + 1
+            ends[own] += 1
 
 
 @generated(None)
@@ -55,15 +55,20 @@ def _add_overlaps(
     code: Code, postings: Any, column: Lanes, own: Lanes, squared: Lanes, overlaps: Memory
 ) -> None:
     """Half of what this column takes off the two sizes, for each row that has it."""
-    low, high = minimum(own, 0), maximum(own, 0)
+    first, stop = postings.starts.load(column), postings.starts.load(column + 1)
+    is_full, low, high = (stop - first).equals(overlaps.shape[0]), minimum(own, 0), maximum(own, 0)
+
+    def add(overlap: Callable[[Lanes], Lanes], row: Lanes, place: Lanes, width: int) -> None:
+        overlaps.store(row, overlaps.load(row, width) + overlap(postings.values.load(place, width)))
+
     for applies, overlap in (
         (squared, lambda value: own * value),
         (~squared, lambda value: abs(minimum(maximum(value, low), high))),
     ):
-        first, stop = postings.starts.load(column), postings.starts.load(column + 1)
-        with code.when(applies), code.loop(first, stop) as place:
-            row = postings.rows.load(place).to(I64, unsigned=True)
-            overlaps.store(row, overlaps.load(row) + overlap(postings.values.load(place)))
+        with code.when(applies & is_full), code.loop(first, stop, STRIDE) as place:
+            add(overlap, place - first, place, STRIDE)
+        with code.when(applies & ~is_full), code.loop(first, stop) as place:
+            add(overlap, postings.rows.load(place).to(I64, unsigned=True), place, 1)
 
 
 @generated(int)
@@ -98,7 +103,7 @@ def _kth_bound(own: float, sizes: Floats, overlaps: Floats, heap: Floats) -> flo
 
 @kernel
 def scan_postings(
-    ruler: SparseRuler,
+    ruler: Any,
     postings: Postings,
     probes: Probes,
     squared: bool,

@@ -34,6 +34,8 @@ class Metric(ABC):
     trees_on_request: bool = False
     # Whether measuring runs Python code, which is then kept to the caller's own thread.
     calls_python: bool = False
+    # How many rows may well tie for the k-th place. With less room, a search has to run again.
+    usual_ties: int = 0
 
     @abstractmethod
     def check(self, points: Data) -> None:

@@ -92,7 +92,7 @@ def as_sparse(matrix: Any, copy: bool) -> csr_array:
     rows = csr_array(matrix, dtype=np.float64, copy=copy)
     rows.check_format()
     if not rows.has_canonical_format:
-        rows = rows.copy()
+        rows = rows if copy else rows.copy()
         rows.sum_duplicates()
     return rows
 

@@ -16,6 +16,8 @@ from nearkin.metrics.sparse import as_rows
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_PLAINLY_FINITE = 1e38
+
 
 class Precomputed(Metric):
     """A dense table of distances, or a sparse graph that stores each query's nearest rows."""
@@ -33,6 +35,12 @@ class Precomputed(Metric):
 
     def check(self, points: Array | csr_array) -> None:
         values = points if isinstance(points, np.ndarray) else points.data
+        # Read as unsigned integers, NaN and negative numbers lie above all distances: one pass.
+        patterns = f"u{values.itemsize}"
+        if values.view(patterns).max(initial=0) < np.array(_PLAINLY_FINITE, values.dtype).view(
+            patterns
+        ):
+            return
         check_values(values)
         if values.min(initial=0) < 0:
             raise ValueError("Negative values in data passed to precomputed distance matrix")

@@ -14,6 +14,8 @@ LONGEST_STRING = 200_000
 class Levenshtein(Metric):
     """The fewest code points to insert, delete or replace; normalized, over the longer length."""
 
+    usual_ties = 400
+
     def __init__(self, name: str) -> None:
         self.name, self.normalized = name, name == "normalized_levenshtein"
         # Normalized, "ab" and "ba" are 1 apart, yet each is 1/3 from "aba".
@@ -54,6 +56,7 @@ def blank_patterns(
     """Room for patterns up to `length`. Only letters that occur in a query can ever match."""
     slots = np.zeros(int(queries.letters.max(initial=0)) + 2, np.uint32)
     used = number_letters(frozen(queries.letters), slots)
-    words = length // (8 * word.itemsize) + 1
-    shapes = (words, used, lanes), (words, lanes), (words, 2, lanes)
+    # An odd number of words keeps the letters' masks from sharing a set of the cache.
+    words = (length // (8 * word.itemsize) + 1) | 1
+    shapes = (used, words, lanes), (words, lanes), (words, 2, lanes)
     return Patterns(slots, *(np.zeros(shape, word) for shape in shapes))

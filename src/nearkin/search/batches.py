@@ -43,6 +43,7 @@ class Search:
         """Returns the number of distances computed."""
         total = count(self.queries)
         depth = self.k + (self.own is not None) + self.beyond
+        self._capacity = self.segments[0].index.metric.usual_ties if self.ties else 0
         if total == 1:
             self._answer(slice(0, 1), depth, 0)
         elif total:

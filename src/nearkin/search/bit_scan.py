@@ -41,7 +41,8 @@ class BitScan(Scan):
     def query_cost(self, k: int) -> float:
         if not self._sets:
             return super().query_cost(k)
-        return self.size * (0.7 + self.metric.columns / 250) + collecting_cost(k, self.size)
+        pair_cost: float = 0.7 + self.metric.columns / 250
+        return self.size * pair_cost + collecting_cost(k, self.size)
 
     def _as_sets(self, vectors: Array) -> Sets | None:
         panels, words = -(-len(vectors) // PANEL), -(-vectors.shape[1] // 64)

@@ -12,17 +12,19 @@ from nearkin.search.sparse_scans import GraphScan, InvertedScan
 
 # In nanoseconds: a search that is over before any other scan could be set up.
 _BRIEF_SEARCH = 100_000
-_SHELVING = 12  # for each letter
+# The same for the scan of strings, which is slow to compile, and its cost for each letter.
+_WORTH_COMPILING, _SHELVING = 1_000_000, 12
 
 
 def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
     """The fastest index that looks at every row, for about so many queries."""
     if isinstance(metric, Precomputed):
         return GraphScan if is_sparse(points) else Scan
-    if queries * count(points) * metric.cost(points) < _BRIEF_SEARCH:
+    plain_cost = queries * count(points) * metric.cost(points)
+    if plain_cost < _BRIEF_SEARCH:
         return Scan
     if isinstance(metric, Levenshtein) and isinstance(points, Strings):
-        pays = queries * count(points) * metric.cost(points) > _SHELVING * len(points.letters)
+        pays = plain_cost > _WORTH_COMPILING + _SHELVING * len(points.letters)
         return EditScan if pays and longest(points) <= LONGEST_PATTERN else Scan
     if InvertedScan.suits(metric):
         return InvertedScan

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _OVERLAPPING = formulas.Cosine, formulas.Euclidean, formulas.SquaredEuclidean, formulas.Manhattan
+_COMMON = 0.25  # the share of the rows above which a column is stored in full
 
 
 class InvertedScan(Index):
@@ -44,17 +45,8 @@ class InvertedScan(Index):
         # Hashed features may have far more columns than values; only those in use get a list.
         is_wide = metric.columns > 64 * len(points.data) + 1024
         self._in_use = np.unique(np.append(points.indices, metric.columns)) if is_wide else None
-        lists = metric.columns if self._in_use is None else len(self._in_use)
-
-        values, sizes = self._scaled(points)
-        self._postings = Postings(
-            starts=np.zeros(lists + 2, np.int64),
-            rows=np.empty(len(values), np.uint32),
-            values=np.empty(len(values)),
-            sizes=np.append(sizes, np.full(-self.size % STRIDE, np.nan)),
-        )
-        invert(frozen(points.indptr), self._lists_of(points), values, self._postings)
-        lengths = np.diff(self._postings.starts).astype(np.float64)
+        self._postings = self._inverted(points)
+        lengths = np.minimum(np.diff(self._postings.starts), _COMMON * self.size)
         self._postings_per_query = float(np.square(lengths).sum()) / self.size
         self._pair_cost = metric.cost(points)
 
@@ -70,8 +62,19 @@ class InvertedScan(Index):
         bounding = self._postings_per_query + self.size
         return bounding + k * self._pair_cost + collecting_cost(k, self.size)
 
+    def _inverted(self, points: csr_array) -> Postings:
+        lists, (values, sizes) = self._lists_of(points), self._scaled(points)
+        sizes = np.append(sizes, np.full(-self.size % STRIDE, np.nan))
+        needed = self.metric.columns if self._in_use is None else len(self._in_use)
+        lengths = np.bincount(lists, minlength=needed)
+        lengths[lengths > _COMMON * self.size] = len(sizes)
+        starts = np.append(0, np.cumsum(lengths))
+        postings = Postings(starts, np.empty(starts[-1], np.uint32), np.zeros(starts[-1]), sizes)
+        invert(frozen(points.indptr), lists, values, postings, starts.copy())
+        return postings
+
     def _lists_of(self, matrix: csr_array) -> Ints:
-        """For each value, the list of its column. The last list is empty."""
+        """For each value, the list of its column; an empty one if no training row has that."""
         columns: Ints = matrix.indices.astype(np.int64)
         if self._in_use is None:
             return columns
