@@ -76,7 +76,9 @@ class Planner:
         points, metric, rows = self._points, self._metric, self._rows
         special = best_scan(points, metric, queries)
         if special is not Scan:
-            yield _Option(0, lambda: special(points, metric), "this metric has a scan of its own")
+            held = self._plan and self._plan.index
+            index = held if isinstance(held, special) else special(points, metric)
+            yield _Option(0, lambda: index, "this metric has a scan of its own")
             return
         scan = Scan(points, metric)
         scanning = queries * scan.query_cost(k)
