@@ -50,6 +50,7 @@ def test_missing_file():
         ("town,2019,2020\nUlm,5,6\nGap,7,8\n", ["town", "2019", "2020"], ("Ulm", 5, 6)),
         ("400,402,404,y\n1,1,1,a\n" + "2,1,2,a\n" * 2, ["400", "402", "404", "y"], (1, 1, 1, "a")),
         ("word,lang\nword,en\nmot,fr\ncat,en\ndog,en\n", ["word", "lang"], ("word", "en")),
+        (",x,y\nb,word,u\nc,1,v\nd,2,w\n", ["column_1", "x", "y"], ("b", "word", "u")),
         ("a,a,,a\n1,2,3,4\n", ["a", "a_2", "column_3", "a_3"], (1, 2, 3, 4)),
         (",mpg\nMazda,21\nFiat,32\n", ["column_1", "mpg"], ("Mazda", 21)),
         ('"net\nprice",*\n1,2\n', ["net price", "*"], (1, 2)),

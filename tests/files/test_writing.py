@@ -38,6 +38,11 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(suffix, saved):
     assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]
 
 
+def test_parquet_takes_the_widest_type_of_its_batches(tmp_path):
+    write_table([pl.DataFrame({"x": [1]}), pl.DataFrame({"x": [1.5]})], tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["x"].to_list() == [1, 1.5]
+
+
 def test_csv_guards_formulas_and_nothing_else(tmp_path):
     write_table(FRAME, tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:

@@ -2,7 +2,7 @@
 
 from nearkin.cells.blanks import AmbiguousCell, blank
 from nearkin.cells.dates import date_like, date_order, parse_dates
-from nearkin.cells.numbers import decimal_mark, number_like, parse_numbers
+from nearkin.cells.numbers import decimal_mark, number_like, parse_numbers, refuse_either_way
 
 __all__ = [
     "AmbiguousCell",
@@ -13,4 +13,5 @@ __all__ = [
     "number_like",
     "parse_dates",
     "parse_numbers",
+    "refuse_either_way",
 ]

@@ -12,7 +12,7 @@ from typing import IO
 import polars as pl
 
 from nearkin import cells
-from nearkin.files.streams import Chunks, as_stream, read_block, read_line
+from nearkin.files.streams import Chunks, as_stream, read_block, read_line, split_lines
 from nearkin.files.table import Table, distinct_names
 
 _TOKEN = "|".join(
@@ -60,7 +60,7 @@ def read_arff(chunks: Chunks) -> Iterator[Table]:
     names = distinct_names(attribute.name for attribute in attributes)
     block = read_block(stream)
     while True:
-        lines = pl.Series([block.removesuffix(b"\n")]).cast(pl.String).str.split("\n")[0]
+        lines = split_lines(block)
         tokens = _tokens(lines)
         is_row = tokens.list.len() > 0
         rows = is_row.arg_true().cast(pl.Int64) + first_line

@@ -6,15 +6,18 @@ other columns do. Once a column has been read one way, a later batch cannot chan
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from math import isnan
+from typing import TypeAlias
 
 import polars as pl
 
 from nearkin import cells
-from nearkin.cells.numbers import refuse_either_way
 from nearkin.files.formulas import unguard_formulas
 from nearkin.files.limits import MAX_CELL_BYTES
 from nearkin.files.options import ReadOptions
 from nearkin.files.table import Table
+
+_Columns: TypeAlias = dict[str, pl.Series]
 
 _SAMPLE_ROWS = 32
 _EXACT_INTEGERS = 2**53
@@ -54,21 +57,19 @@ class ColumnTyper:
         self._orders = _Convention(cells.date_order, "--date-format")
 
     def __call__(self, batch: Table) -> Table:
-        frame = batch.frame
-        text = self._options.text_columns(frame.columns)
-        strings = [name for name, dtype in frame.schema.items() if dtype == pl.String]
+        columns = batch.frame.to_dict()
+        text = self._options.text_columns(batch.frame.columns)
+        strings = [name for name, column in columns.items() if column.dtype == pl.String]
         candidates = [name for name in strings if name not in text and not self._types_declared]
-        try:
-            typed = (
-                self._typed_columns(frame[candidates], batch.delimiter)
-                if candidates and frame.height
-                else {}
-            )
-        except cells.AmbiguousCell as error:
-            raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
-        columns = frame.to_dict()
+        typed: _Columns = {}
+        plain: _Columns = {}
+        if candidates and batch.frame.height:
+            try:
+                typed, plain = self._typed_columns(batch.frame[candidates], batch.delimiter)
+            except cells.AmbiguousCell as error:
+                raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
         for name in strings:
-            if name not in typed or self._options.keep_text:
+            if name not in typed or (self._options.keep_text and name not in plain):
                 columns[name] = _tidy_text(columns[name], batch.delimiter is not None)
                 _check_cell_lengths(columns[name], batch.rows)
         as_text = {name: _as_text(columns[name]) for name in text}
@@ -79,38 +80,40 @@ class ColumnTyper:
             as_typed=pl.DataFrame(columns) if self._options.keep_text else None,
         )
 
-    def _typed_columns(self, frame: pl.DataFrame, delimiter: str | None) -> dict[str, pl.Series]:
-        typed = self._patterned_dates(frame)
+    def _typed_columns(
+        self, frame: pl.DataFrame, delimiter: str | None
+    ) -> tuple[_Columns, _Columns]:
+        """The columns that are numbers or dates, and those among them that are plain numbers."""
         numeric, dated, whole = _first_look(frame)
-        numeric = [name for name in numeric if name not in typed]
-        dated = [name for name in dated if name not in typed]
-        if numeric:
-            typed |= self._numbers(frame[numeric], whole, delimiter)
-        return typed | self._dates([frame[name] for name in dated if name not in typed])
+        dates = self._patterned_dates(frame)
+        dates |= self._dates([frame[name] for name in dated if name not in dates])
+        numeric = [name for name in numeric if name not in dates]
+        if not numeric:
+            return dates, {}
+        plain = _plain_numbers(frame[numeric], whole)
+        numbers = self._numbers(frame[numeric], plain, delimiter)
+        codes = _digit_codes(frame, numbers)
+        return dates | {name: numbers[name] for name in numbers if name not in codes}, plain
 
-    def _patterned_dates(self, frame: pl.DataFrame) -> dict[str, pl.Series]:
+    def _patterned_dates(self, frame: pl.DataFrame) -> _Columns:
         """The columns that fit the pattern of --date-format, even if they look like numbers."""
         pattern = self._options.date_format or ""
         if "%" not in pattern:
             return {}
         return _complete((column, cells.parse_dates(column, pattern)) for column in frame)
 
-    def _numbers(
-        self, frame: pl.DataFrame, whole: set[str], delimiter: str | None
-    ) -> dict[str, pl.Series]:
-        plain = _plain_numbers(frame, whole)
+    def _numbers(self, frame: pl.DataFrame, plain: _Columns, delimiter: str | None) -> _Columns:
         rest = [column for column in frame if column.name not in plain]
         pointed = [name for name, numbers in plain.items() if numbers.dtype == pl.Float64]
         # Outside text files, 1.234 was spelt by a program and is never a thousand.
         if delimiter is not None and self._commas_matter(rest, delimiter):
             rest += [frame[name] for name in pointed]
-            plain = {name: numbers for name, numbers in plain.items() if name not in pointed}
+            plain = {name: numbers for name, numbers in plain.items() if numbers.dtype == pl.Int64}
         elif delimiter is not None:
             self._marks.settled |= dict.fromkeys(pointed, ".")
         if self._options.decimal is None:
             self._marks.observe(rest)
-        found = plain | _complete((text, self._parse_numbers(text, delimiter)) for text in rest)
-        return {name: found[name] for name in found if not _is_code(frame[name], found[name])}
+        return plain | _complete((text, self._parse_numbers(text, delimiter)) for text in rest)
 
     def _commas_matter(self, columns: list[pl.Series], delimiter: str) -> bool:
         if self._options.decimal is not None:
@@ -123,7 +126,7 @@ class ColumnTyper:
         mark = self._options.decimal or self._marks.of(column.name)
         if mark is None and delimiter != ",":
             # Semicolons are the custom where the comma is the decimal mark.
-            refuse_either_way(column, marks=".," if delimiter == ";" else ",")
+            cells.refuse_either_way(column, marks=".," if delimiter == ";" else ",")
         mark = mark or "."
         if column.str.contains_any([".", ","]).any():
             self._marks.settled[column.name] = mark
@@ -132,7 +135,7 @@ class ColumnTyper:
         fits = (numbers.abs() < _EXACT_INTEGERS).all()
         return numbers.cast(pl.Int64) if is_whole and fits else numbers
 
-    def _dates(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
+    def _dates(self, columns: list[pl.Series]) -> _Columns:
         given = self._options.date_format if self._options.date_format in ("dmy", "mdy") else None
         if given is None:
             self._orders.observe(columns)
@@ -159,7 +162,7 @@ def _first_look(frame: pl.DataFrame) -> tuple[list[str], list[str], set[str]]:
     )
 
 
-def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> dict[str, pl.Series]:
+def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> _Columns:
     """Of (text, values) pairs, the values that account for every cell that is not blank."""
     return {
         text.name: values
@@ -168,27 +171,35 @@ def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> dict[str, pl.S
     }
 
 
-def _plain_numbers(frame: pl.DataFrame, whole: set[str]) -> dict[str, pl.Series]:
+def _plain_numbers(frame: pl.DataFrame, whole: set[str]) -> _Columns:
     """The columns that one cast reads whole, which is most of them in most files."""
-    casts = frame.select(
-        pl.nth(place).cast(pl.Int64 if name in whole else pl.Float64, strict=False)
-        for place, name in enumerate(frame.columns)
+    integers = pl.selectors.by_name(whole.intersection(frame.columns))
+    casts = frame.with_columns(
+        integers.cast(pl.Int64, strict=False), (~integers).cast(pl.Float64, strict=False)
     )
     return {
-        cast.name: cast.fill_nan(None) if cast.dtype.is_float() and cast.is_nan().any() else cast
+        # The sum is the quickest test for a NaN.
+        cast.name: cast.fill_nan(None) if cast.dtype.is_float() and isnan(cast.sum()) else cast
         for text, cast in zip(frame, casts, strict=True)
         if cast.null_count() == text.null_count() < len(text)
     }
 
 
-def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether these are digits that a number would change: 007, or a key of twenty."""
-    if numbers.dtype == pl.Int64:
-        suspects = text.filter(text.str.starts_with("0") | text.str.starts_with(" "))
-        return suspects.str.contains(r"^ *0[0-9]").any()
-    if not (numbers.abs() >= _EXACT_INTEGERS).any():
+def _digit_codes(frame: pl.DataFrame, numbers: _Columns) -> set[str]:
+    """The columns of digits that a number would change: 007, or a key of twenty."""
+    whole = [name for name in numbers if numbers[name].dtype == pl.Int64]
+    text = pl.selectors.by_name(whole).as_expr()
+    is_suspect = (text.str.starts_with("0") & (text != "0")) | text.str.starts_with(" ")
+    padded = frame.select(text.filter(is_suspect).str.contains("^ *0[0-9]").any())
+    keys = {name for name in numbers.keys() - whole if _is_key(frame[name], numbers[name])}
+    return keys | {column.name for column in padded if column.item()}
+
+
+def _is_key(text: pl.Series, numbers: pl.Series) -> bool:
+    largest = numbers.max()
+    if not isinstance(largest, float) or largest < _EXACT_INTEGERS:
         return False
-    return text.filter(numbers.is_not_null()).str.contains(r"^\s*[-+]?[0-9]+\s*$").all()
+    return text.filter(numbers.is_not_null()).str.contains(r"^\s*\+?[0-9]+\s*$").all()
 
 
 def _tidy_text(column: pl.Series, is_delimited: bool) -> pl.Series:

@@ -17,6 +17,7 @@ from nearkin.files.limits import check_width
 from nearkin.files.options import ReadOptions, name_key
 
 _BLANK, _VALUE, _WORD = range(3)
+_AMPLE_ROWS = 20
 _PLAIN_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _OTHER_UNITS = re.compile(r"\(.*\)|\[.*\]|years?|days?|hours?|s|h")
 
@@ -129,13 +130,9 @@ def _find_header(head: _Head, options: ReadOptions) -> _Row | None:
     def matches(row: _Row) -> int:
         return len(known.intersection(map(name_key, row.cells))) if known else 0
 
-    def merit(row: _Row) -> tuple[int, bool, int]:
-        is_comment = row.cells[0].startswith("#")
-        return (
-            matches(row),
-            len(row.cells) == head.width and not is_comment,
-            len({*row.cells} - {""}),
-        )
+    def merit(row: _Row) -> tuple[int, bool, bool, int]:
+        fits = len(row.cells) == head.width and not row.cells[0].startswith("#")
+        return matches(row), fits, not head.count(row, _VALUE), len({*row.cells[1:]} - {""})
 
     above_data = takewhile(lambda row: not head.is_data(row), head.rows)
     worded = [row for row in above_data if head.is_full(row) and head.count(row, _WORD)]
@@ -156,8 +153,10 @@ def _only_seems_named(head: _Head, row: _Row) -> bool:
 
 def _looks_named(head: _Head, row: _Row, options: ReadOptions) -> bool:
     """Judge a first row that has no telling words: one of text alone, or of numbers as names."""
-    if options.columns or head.familiarity(row) > 0:
+    if head.familiarity(row) > 0:
         return False
+    if options.columns:  # none of which it names, so only strong evidence will do
+        return not head.typed and len(head.rows) > _AMPLE_ROWS and head.familiarity(row) < 0
     if not head.typed or _VALUE not in row.kinds:
         return not head.count(row, _BLANK)
     numbers = [cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind == _VALUE]

@@ -11,7 +11,6 @@ import polars as pl
 
 from nearkin import datasets
 from nearkin.files import records, streams
-from nearkin.files.arff import read_arff
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.delimited import read_delimited
 from nearkin.files.options import ReadOptions
@@ -136,6 +135,8 @@ def _read_text(
     start, chunks = streams.peek(chunks)
     suffixes = {suffix.lower() for suffix in path.suffixes} if path else set()
     if _ARFF_START.match(start):
+        from nearkin.files.arff import read_arff
+
         return read_arff(chunks), True
     if re.match(rb'\s*\{\s*["}]', start):
         return records.read_json_lines(chunks), False

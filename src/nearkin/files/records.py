@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from nearkin.files.streams import Chunks, as_stream, read_block
+from nearkin.files.streams import Chunks, as_stream, read_block, split_lines
 from nearkin.files.table import Table, distinct_names
 
 BATCH_ROWS = 65_536
@@ -64,7 +64,7 @@ def read_json_lines(chunks: Chunks) -> Iterator[Table]:
     stream, first_line = as_stream(chunks), 1
     seen = pl.DataFrame()
     while block := read_block(stream):
-        lines = pl.Series([block.removesuffix(b"\n")]).cast(pl.String).str.split("\n")[0]
+        lines = split_lines(block)
         rows = (lines.str.strip_chars() != "").arg_true().cast(pl.Int64) + first_line
         if len(rows):
             frame = _flat(_parse_json_lines(block, first_line, len(rows)))

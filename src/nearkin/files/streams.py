@@ -13,6 +13,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
+import polars as pl
+
 from nearkin.files.limits import MAX_LINE_BYTES, check_unpacking
 
 if TYPE_CHECKING:
@@ -163,18 +165,19 @@ def _recoded(chunks: Chunks, encoding: str | None) -> Chunks:
 
 
 def _detect_encoding(chunk: bytes) -> str:
-    is_wide = chunk.startswith((codecs.BOM_LE, codecs.BOM_BE)) or chunk.count(0) > len(chunk) / 8
-    if not is_wide:
-        with suppress(UnicodeDecodeError):
-            codecs.utf_8_decode(chunk)  # spares the usual file the loading of chardet's models
+    with suppress(UnicodeDecodeError):
+        codecs.utf_8_decode(chunk)  # spares the usual file the loading of chardet's models
+        if chunk.count(0) < len(chunk) / 8:  # else it is UTF-16 with no mark
             return "utf-8"
-        # chardet judges prose, and the digits and repeats of a table mislead it.
-        chunk = b" ".join(dict.fromkeys(_NON_ASCII_WORD.findall(chunk))) + b"\n"
     import chardet
 
+    if b"\0" not in chunk:
+        # chardet judges prose, and the digits and repeats of a table mislead it.
+        chunk = b" ".join(dict.fromkeys(_NON_ASCII_WORD.findall(chunk))) + b"\n"
     found = chardet.detect(chunk, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise ValueError("it is not a table in a known format; if it is text, give --encoding")
+    # No Western word has four accents in a row: these are the letters of another alphabet.
     if codecs.lookup(found).name == "cp1252" and re.search(rb"[\xc0-\xff]{4}", chunk):
         raise ValueError("its encoding is unclear; name it with --encoding, such as cp1251")
     return found
@@ -185,6 +188,11 @@ def read_line(stream: IO[bytes]) -> bytes:
     if len(line) == MAX_LINE_BYTES:
         raise ValueError(f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
     return line
+
+
+def split_lines(block: bytes) -> pl.Series:
+    lines: pl.Series = pl.Series([block.removesuffix(b"\n").decode()]).str.split("\n")[0]
+    return lines
 
 
 def read_block(stream: IO[bytes]) -> bytes:

@@ -29,7 +29,7 @@ def write_table(
 ) -> int:
     """Write atomically, never over one of `inputs`, and return the number of rows.
 
-    Batches need the same columns and types. The target and its format are checked before the
+    Batches need the same columns. The target and its format are checked before the
     first batch is asked for. `-` and a name with no extension get CSV.
     """
     write, rows = _writer_for(target), 0
@@ -94,9 +94,10 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for number, frame in enumerate(frames):
-            parts.append(Path(folder, f"{number}.parquet"))
-            frame.write_parquet(parts[-1], compression="lz4", statistics=False)
-        pl.scan_parquet(parts, glob=False, low_memory=True).sink_parquet(file)
+            path = Path(folder, f"{number}.parquet")
+            frame.write_parquet(path, compression="lz4", statistics=False)
+            parts.append(pl.scan_parquet(path, glob=False))
+        pl.concat(parts, how="vertical_relaxed", parallel=False).sink_parquet(file)
 
 
 def _write_excel(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
