@@ -117,3 +117,20 @@ def test_a_result_that_is_no_number_is_refused():
         searcher_for(lambda a, b: None).nearest(ROWS[:1], 1)
     with pytest.raises(ValueError, match="needs a function"):
         make_metric("pyfunc", ROWS)
+
+
+@pytest.mark.parametrize("algorithm", ["ball_tree", "cover_tree"])
+def test_a_tree_that_is_asked_for_saves_calls_and_passes_exceptions_on(algorithm):
+    calls = []
+
+    def gap(a, b):
+        calls.append(1)
+        return abs(a - b)
+
+    searcher = searcher_for(gap, Objects(ROWS[:, 0].tolist()), algorithm)
+    assert_exact(searcher, Objects([0.1, -2.0]), 3)
+    calls.clear()
+    searcher.nearest(Objects([0.5]), 3)
+    assert len(calls) < len(ROWS) / 2
+    with pytest.raises(TypeError, match="unsupported operand"):
+        searcher.nearest(Objects(["far"]), 3)

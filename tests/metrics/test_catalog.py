@@ -1,8 +1,14 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.neighbors import VALID_METRICS, VALID_METRICS_SPARSE
 
-from nearkin.metrics import METRIC_NAMES, as_sparse, make_metric
+from nearkin.metrics import METRIC_NAMES, Strings, as_sparse, make_metric
+from nearkin.search.planner import check_algorithm
+
+PAGE = (Path(__file__).parents[2] / "docs" / "distances.md").read_text("utf-8")
 
 
 def test_every_name_that_scikit_learn_takes_is_taken():
@@ -30,3 +36,36 @@ def test_the_vector_power_survives_overflow_and_underflow():
     for p in (0.5, 2.5, 1e12 + 0.5):
         got = make_metric("minkowski", rows, p).between(rows * 0, rows)
         np.testing.assert_allclose(got, rows[:, 0], rtol=1e-13)
+
+
+def documented_metrics():
+    rows = re.findall(r"^\| (`.*?) \| .* \| ([a-z, ]+) \| (yes|no) \|$", PAGE, re.MULTILINE)
+    return {name: facts for names, *facts in rows for name in re.findall(r"`(\w+)`", names)}
+
+
+def succeeds(function, *arguments):
+    try:
+        function(*arguments)
+    except ValueError:
+        return False
+    return True
+
+
+def test_the_manual_lists_every_metric():
+    assert {*documented_metrics(), "pyfunc"} == set(METRIC_NAMES)
+
+
+@pytest.mark.parametrize(("name", "facts"), documented_metrics().items())
+def test_the_manual_is_right_about_trees_and_sparse_rows(name, facts):
+    trees, takes_sparse = facts
+    metric = make_metric(name, Strings.of(["a"]) if "levenshtein" in name else np.eye(2))
+    for algorithm, word in (("kd_tree", "kd"), ("ball_tree", "balls"), ("cover_tree", "balls")):
+        assert succeeds(check_algorithm, algorithm, metric) == (word in trees)
+    rows = as_sparse(np.eye(2), True)
+    assert succeeds(lambda: make_metric(name, rows).check(rows)) == (takes_sparse == "yes")
+
+
+def test_the_manuals_examples_run():
+    examples = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    assert len(examples) == 4
+    exec("\n".join(examples), {"__name__": __name__})

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
 from nearkin.kernels.cache import KernelCache
@@ -23,6 +24,15 @@ def kernel(function: Function) -> Function:
     """An entry point from Python: compiled on first use, cached on disk, run without the GIL."""
     dispatcher = njit(function, nogil=True, **_OPTIONS)
     dispatcher._cache = KernelCache(function)
+    compile_for = dispatcher.compile
+
+    @global_compiler_lock  # type: ignore[untyped-decorator]
+    def compile_keeping_gil_for_callbacks(signature: Any) -> Any:
+        # Beside a busy thread, each callback would wait 5 ms to get the GIL back.
+        dispatcher.targetoptions["nogil"] = "PythonRuler" not in str(signature)
+        return compile_for(signature)
+
+    dispatcher.compile = compile_keeping_gil_for_callbacks
     return cast(Function, dispatcher)
 
 

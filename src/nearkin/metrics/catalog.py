@@ -56,7 +56,10 @@ def _by_formula(
     dense: type[FormulaMetric] = FormulaMetric,
 ) -> Metric:
     kind = SparseMetric if is_sparse(rows) else dense
-    return kind(name, rows, formula, kept, triangle=triangle)
+    metric = kind(name, rows, formula, kept, triangle=triangle)
+    if isinstance(formula, formulas.Hamming | formulas.Jaccard):
+        metric.usual_ties = Levenshtein.usual_ties  # these count too, and so have few values
+    return metric
 
 
 def _minkowski(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
