@@ -1,6 +1,7 @@
 """Names for the array types that cross module borders."""
 
 import math
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,3 +24,8 @@ def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """An empty array that starts on a cache line, so that no vector load spans two."""
     raw = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % 64)
+
+
+def is_from(library: str, name: str, value: object) -> bool:
+    """`isinstance` without the import: a library that is not loaded has no instances."""
+    return isinstance(value, getattr(sys.modules.get(library), name, ()))

@@ -46,6 +46,7 @@ def test_effect_coding():
     assert fit(frame, encoding="effect")[1][:3].tolist() == [[-1, -1], [1, 0], [0, 1]]
 
 
+@pytest.mark.filterwarnings("ignore:.*not seen in training")
 def test_gower_is_the_mean_of_range_shares_and_mismatches():
     train, test = slice(200), slice(200, None)
     frame = LOANS.assign(home=[*LOANS["home"][:-1], "Boat"])
@@ -170,3 +171,10 @@ def test_hamming_is_the_share_of_columns_that_differ():
 def test_bins_cut_by_pandas_are_ordered():
     frame = pd.DataFrame({"age": pd.cut([5, 50, 25, 15], [0, 10, 20, 30, 99])})
     assert distances(frame, scale=None)[0].tolist() == [0, 3, 2, 1]
+
+
+@pytest.mark.parametrize("columns", [["income", "age"], ["income", "home"]])
+def test_cents_for_euros_give_a_warning(columns):
+    features, _ = fit(LOANS[columns])
+    with pytest.warns(UserWarning, match=r"'income', \d+ rows have a value far outside"):
+        features.transform(LOANS[columns].assign(income=LOANS["income"] * 100))

@@ -10,7 +10,7 @@ from distances_between import distances, fit
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from nearkin.features import Features, FeatureSettings, read_training
+from nearkin.features import Features, FeatureSettings, Summary, read_training
 
 ROWS = np.random.default_rng(0).normal(size=(30, 4))
 
@@ -140,3 +140,15 @@ def test_features_travel_without_their_rows():
     packed = pickle.dumps(features.without_rows())
     assert len(packed) < 5000
     np.testing.assert_array_equal(pickle.loads(packed).transform(frame), points)
+
+
+def test_features_fitted_on_a_sample_scale_by_the_summary_of_all_rows():
+    settings = FeatureSettings(scale="standard")
+    summary = Summary.merge([Summary.of(ROWS[:10]), Summary.of(ROWS[10:])])
+    features, _ = Features.fit(ROWS[:3], settings, summary=summary)
+    np.testing.assert_allclose(features.transform(ROWS), Features.fit(ROWS, settings)[1])
+
+
+def test_unscaled_rows_are_not_copied_by_features_without_rows():
+    rows = ROWS.astype(np.float32)
+    assert fit(rows)[0].without_rows().transform(rows) is rows

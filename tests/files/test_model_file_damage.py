@@ -77,19 +77,19 @@ def test_a_changed_byte_is_noticed_unless_it_is_padding(folder):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    "change",
     [
-        ({"labels": np.arange(12)}, "label is out of range"),
-        ({"labels": np.full(12, -1)}, "label is out of range"),
-        ({"labels": np.zeros(11, np.int64)}, "label for each row"),
-        ({"sizes": np.ones(1, np.int64)}, "counts do not fit"),
-        ({"weights": np.ones(5)}, "weights do not fit"),
+        {"labels": np.arange(12)},
+        {"labels": np.full(12, -1)},
+        {"labels": np.zeros(11, np.int64)},
+        {"sizes": np.ones(1, np.int64)},
+        {"weights": np.ones(5)},
     ],
 )
-def test_labels_that_do_not_fit(folder, change, message):
+def test_labels_that_do_not_fit(folder, change):
     model = Model.fit(ROWS, LABELS)
     save_model(replace(model, outputs=(replace(model.outputs[0], **change),)), folder / "changed")
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match="is damaged: The labels do not match"):
         load_model(folder / "changed")
 
 
@@ -123,6 +123,7 @@ def places_in(node):
             yield from places_in(node[key])
 
 
+@pytest.mark.filterwarnings("ignore:In column")
 @settings(max_examples=300)
 @given(
     st.sampled_from(list(INPUTS)),

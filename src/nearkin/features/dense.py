@@ -44,6 +44,10 @@ class Numbers:
             return self.summary.mean, or_one(self.summary.deviation)
         return self.scaling.typical(self.summary)
 
+    def leaves_alone(self, numbers: Array) -> bool:
+        plain = self.scaling is None and (self.summary.present == self.summary.rows).all()
+        return bool(plain) and numbers.flags.c_contiguous and not has_blanks(numbers)
+
     def write(self, numbers: Array, out: Array) -> None:
         width = numbers.shape[1]
         if self.fills and has_blanks(numbers):
@@ -99,6 +103,8 @@ class DenseBlock:
         return [numbers, *(category.rows.shape[1] for category in self.categories)]
 
     def __call__(self, table: Table, n_jobs: int | None) -> Floats:
+        if self.numbers and not self.categories and self.numbers.leaves_alone(table.numbers):
+            return table.numbers
         ends = np.cumsum(self.widths).tolist()
         out = np.zeros((len(table), ends[-1]))
 

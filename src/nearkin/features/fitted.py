@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -74,8 +75,11 @@ class Features:
         return read_queries(self.schema, X, first_row, n_jobs)
 
     def transform(self, X: Any, n_jobs: int | None = None) -> Points:
-        """The points of X, which may be a Table."""
+        """The points of X. Warns of a frame's surprises, unless the caller has read it already."""
         table = read_queries(self.schema, X, 0, n_jobs)
+        if table is not X and (self.schema.names or self.schema.listed):
+            for surprise in self.surprises(table):
+                warnings.warn(str(surprise), UserWarning, stacklevel=2)
         if self._may_meet_first_blank and has_blanks(table.numbers):
             return self.filling_encoder(table, n_jobs)
         return self.encoder(table, n_jobs)
@@ -86,9 +90,7 @@ class Features:
         dense = isinstance(table.numbers, np.ndarray) and table.numbers.size
         if not dense or self.settings.metric == "precomputed":
             return found
-        low, high = self.summary.low, self.summary.high
-        margin = np.where(high > low, _FAR * (high - low), np.inf)
-        far = (table.numbers < low - margin) | (table.numbers > high + margin)
+        far = (table.numbers < self._plausible[0]) | (table.numbers > self._plausible[1])
         for slot in np.flatnonzero(far.any(axis=0)).tolist():
             column, row = self.columns[self.schema.quantities[slot]], int(far[:, slot].argmax())
             is_date = column.role == Role.DATE
@@ -167,6 +169,17 @@ class Features:
         texts = schema.places(Role.TEXT) if encoder.texts else []
         return (*parts, *(np.array([place]) for place in texts))
 
+    @cached_property
+    def _plausible(self) -> tuple[Floats, Floats]:
+        """The bounds beyond which a value is far out. A constant column has none."""
+        if self.encoder.numbers:
+            low, high = self.summary.low, self.summary.high
+        else:  # far quicker than a whole summary
+            rows = cast(Array, self.originals)
+            low, high = np.fmin.reduce(rows).astype(float), np.fmax.reduce(rows).astype(float)
+        margin = np.where(high > low, _FAR * (high - low), np.inf)
+        return low - margin, high + margin
+
     @property
     def _has_dense_part(self) -> bool:
         plain = self.schema.form == "array" and self.settings.metric != "precomputed"
@@ -180,8 +193,9 @@ class Features:
     @cached_property
     def filling_encoder(self) -> Encoder:
         """The encoder, with the summary that a plain array's has put off until now."""
-        put_off = self._may_meet_first_blank
-        return self.encoder.with_summary(self.summary, fills=True) if put_off else self.encoder
+        if self.encoder.dense or not self._has_dense_part:
+            return self.encoder
+        return self.encoder.with_summary(self.summary, self.settings.fills_blanks)
 
 
 def dense_part(encoder: Encoder, points: Points) -> Array:

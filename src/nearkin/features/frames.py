@@ -18,14 +18,13 @@ _BLANK_TYPES = ("NoneType", "NAType", "NaTType")
 
 def as_polars(X: Any, places: Sequence[int], names: Sequence[str]) -> pl.DataFrame:
     """These columns of X under these names. They may share memory with X."""
-    if isinstance(X, pl.DataFrame):
-        columns = [X.to_series(place) for place in places]
-        columns = [_from_cells(c.to_list()) if c.dtype == pl.Object else c for c in columns]
-    elif isinstance(X, np.ndarray):
-        columns = [_from_array(X[:, place]) for place in places]
-    else:
-        columns = [_from_pandas(X.iloc[:, place]) for place in places]
-    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+    columns = {}
+    for place, name in zip(places, names, strict=True):
+        try:
+            columns[name] = _column(X, place)
+        except TypeError as error:
+            raise TypeError(f"Column {name!r}: {error}") from error
+    return pl.DataFrame(columns)
 
 
 def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -74,11 +73,18 @@ def unshared(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(c.clone().extend(c.head(1)).head(frame.height) for c in borrowed)
 
 
+def _column(X: Any, place: int) -> pl.Series:
+    if isinstance(X, pl.DataFrame):
+        cells = X.to_series(place)
+        return _from_cells(cells.to_list()) if cells.dtype == pl.Object else cells
+    return _from_array(X[:, place]) if isinstance(X, np.ndarray) else _from_pandas(X.iloc[:, place])
+
+
 def _from_array(cells: Array) -> pl.Series:
-    if cells.dtype.kind in "fiub":
-        return pl.Series(
-            cells if cells.dtype.kind != "f" or cells.itemsize == 4 else np.asarray(cells, float)
-        )
+    if cells.dtype.kind in "iub" or cells.dtype == np.float32:
+        return pl.Series(cells)
+    if cells.dtype.kind == "f":
+        return pl.Series(np.asarray(cells, np.float64))
     if cells.dtype.kind in "mM":
         return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
     return _from_cells(cells.tolist())
@@ -108,8 +114,8 @@ def _from_cells(cells: list[Any]) -> pl.Series:
     for kind in types:
         if issubclass(kind, Collection | complex) and not issubclass(kind, str | bytes):
             raise TypeError(
-                "Each cell of the argument must be a string, a date or a number, not "
-                f"{kind.__name__!r}. Other objects need a callable metric."
+                "each cell of the argument must be a string, a date or a number, not "
+                f"{kind.__name__!r}. Drop the column, or use a callable metric."
             )
     cells = [None if type(c).__name__ in _BLANK_TYPES or c != c else c for c in cells]
     types = set(map(type, cells)) - {type(None)}

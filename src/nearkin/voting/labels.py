@@ -5,12 +5,11 @@ come from it, and never imported for labels that do not.
 """
 
 import numbers
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Array, Ints
+from nearkin.arrays import Array, Ints, is_from
 
 _SAMPLE = 2048  # rows that are enough to meet every common class
 
@@ -24,11 +23,11 @@ def encode_outputs(y: Any) -> list[Labels]:
     """The labels of each column of `y`, which is one column or a table of them."""
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
-    if _is_from("polars", "DataFrame", y):
+    if is_from("polars", "DataFrame", y):
         columns = y.get_columns()
-    elif _is_from("pandas", "DataFrame", y):
+    elif is_from("pandas", "DataFrame", y):
         columns = [column for _, column in y.items()]
-    elif _is_from("polars", "Series", y) or _is_from("pandas", "Series", y):
+    elif is_from("polars", "Series", y) or is_from("pandas", "Series", y):
         columns = [y]
     else:
         columns = _array_columns(y)
@@ -39,9 +38,9 @@ def encode_outputs(y: Any) -> list[Labels]:
 
 def encode_labels(column: Any) -> Labels:
     """One column of labels. Missing labels and measurements are refused."""
-    if _is_from("polars", "Series", column):
+    if is_from("polars", "Series", column):
         distinct, codes = _factorize_polars(column)
-    elif _is_from("pandas", "Series", column) and column.dtype.kind not in "biuf":
+    elif is_from("pandas", "Series", column) and column.dtype.kind not in "biuf":
         codes, found = column.factorize(use_na_sentinel=False)
         distinct = np.asarray(found)
     else:
@@ -60,10 +59,6 @@ def check_same_kind(labels: Array, known: Array) -> None:
             f"Mix of label input types: {labels.item(0)!r} is not of the kind of the model's "
             f"labels, such as {known.item(0)!r}."
         )
-
-
-def _is_from(library: str, name: str, value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
 def _array_columns(y: Any) -> list[Any]:

@@ -1,6 +1,5 @@
 """Kernels trust the shapes and indexes that they are given, so a file's are checked first."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from nearkin.features.scaling import Affine, Ranks
 from nearkin.features.sparse_scaling import SparseFactors
 from nearkin.metrics import Points, take
 from nearkin.model import Model
-from nearkin.voting import Voters
 
 
 def check_originals(schema: Schema, originals: Any) -> None:
@@ -62,26 +60,6 @@ def check_points(points: Any, encoder: Encoder, schema: Schema, originals: Any) 
     _check_matrix(points, originals.shape[0], first.shape[1])
 
 
-def check_labels(outputs: Sequence[Voters], rows: int) -> None:
-    _require(len(outputs) > 0, "it has no labels")
-    for voters in outputs:
-        classes, labels, weights = len(voters.classes), voters.labels, voters.weights
-        _require(_is(labels, np.int64, rows), "it lacks a label for each row")
-        _require(0 <= labels.min() <= labels.max() < classes, "a label is out of range")
-        _require(
-            voters.classes.ndim == 1
-            and _is(voters.sizes, np.int64, classes)
-            and _is(voters.masses, np.float64, classes),
-            "its counts do not fit its classes",
-        )
-        _require(
-            (_is(weights, np.float64, 0) or _is(weights, np.float64, rows))
-            and np.array_equal(weights, outputs[0].weights)
-            and bool(((weights >= 0) & (weights < np.inf)).all()),
-            "its weights do not fit its rows",
-        )
-
-
 def check_ensemble(model: Model, points: Points) -> None:
     if model.ensemble is not None:
         shares = model.ensemble.shares(take(points, slice(0, 1)))
@@ -91,10 +69,6 @@ def check_ensemble(model: Model, points: Points) -> None:
 def _check_matrix(matrix: Any, rows: int, width: int) -> None:
     fits = matrix.shape == (rows, width) and width > 0 and matrix.dtype in (np.float32, np.float64)
     _require(fits, "its rows have the wrong shape or type")
-
-
-def _is(array: object, dtype: type, length: int) -> bool:
-    return isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == (length,)
 
 
 def _require(holds: bool, fault: str) -> None:

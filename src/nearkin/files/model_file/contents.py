@@ -35,7 +35,7 @@ from nearkin.files.model_file.container import NotReadable, read_container, writ
 from nearkin.files.model_file.rows import Frame, FrameColumn, SparseRows, as_record, opened
 from nearkin.files.sources import Source
 from nearkin.model import Model, SearchSettings, TrainingRows, Tuning
-from nearkin.voting import Voters, VoteSettings
+from nearkin.voting import Voters, VoteSettings, check_voters
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -77,11 +77,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     except (OSError, MemoryError, ImportError):
         raise
     except Exception as error:  # values of the wrong type can fail in any way
-        cause = (
-            str(error).partition("\n")[0]
-            if type(error) is ValueError
-            else "its parts do not fit together"
-        )
+        known = str(error).partition("\n")[0].rstrip(".") if type(error) is ValueError else None
+        cause = known or "its parts do not fit together"
         raise ValueError(f"{path} is damaged: {cause}; restore it or train it again") from error
 
 
@@ -116,7 +113,7 @@ def _model(contents: Contents) -> Model:
     outputs = contents.others["outputs"]
     checks.check_originals(schema, originals)
     checks.check_encoder(encoder, schema)
-    checks.check_labels(outputs, originals.shape[0])
+    check_voters(outputs, originals.shape[0])
     if points is not None:
         checks.check_points(points, encoder, schema, originals)
     features, points = Features.restore(
