@@ -8,6 +8,8 @@ from typing import TypeAlias
 Advance: TypeAlias = Callable[[int], None]
 Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
 
+COMPILING = "Compiling for this processor, once"
+
 _UNHEARD: AbstractContextManager[Advance] = nullcontext(lambda steps: None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from nearkin.arrays import Array
 from nearkin.cells import AmbiguousCell, blank, date_order, parse_dates, parse_numbers
+from nearkin.errors import RowError
 from nearkin.features.frames import (
     as_polars,
     as_text,
@@ -125,7 +126,7 @@ def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
     try:
         values = _days(column, cells) if column.role == Role.DATE else _numbers(cells)
     except AmbiguousCell as error:
-        raise ValueError(f"Row {first_row + error.row + 1}: {error}") from error
+        raise RowError.of(first_row + error.row, f": {error}", counted_from=1) from error
     numbers = values.to_numpy()
     wrong = np.isinf(numbers)
     if values.null_count() > cells.null_count():
@@ -133,9 +134,11 @@ def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
     if wrong.any():
         row = int(wrong.argmax())
         problem = f"is not a {column.role}" if np.isnan(numbers[row]) else "is infinity"
-        raise ValueError(
-            f"Row {first_row + row + 1}, column {column.name!r}: {_quoted(cells[row])} {problem}. "
-            "Correct the cell or leave it blank, or train with another role for the column."
+        raise RowError.of(
+            first_row + row,
+            f", column {column.name!r}: {_quoted(cells[row])} {problem}. "
+            "Correct the cell or leave it blank, or train with another role for the column.",
+            counted_from=1,
         )
     return numbers
 

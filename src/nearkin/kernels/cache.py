@@ -57,7 +57,7 @@ class KernelCache:
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(payload).digest() == checksum:
                 return CompileResult._rebuild(context, *pickle.loads(payload))
-        self._announcement.enter_context(progress.task("Compiling for this processor, once"))
+        self._announcement.enter_context(progress.task(progress.COMPILING))
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nearkin.arrays import Array, frozen
+from nearkin.errors import RowError
 from nearkin.kernels.rows import largest_pattern
 from nearkin.metrics.embedding import lengths
 from nearkin.threads import run_all, spans
@@ -38,10 +39,13 @@ def check_values(vectors: Array, *, allow_nan: bool = False) -> None:
         value = vectors[place]
         where = f" at row {place[0]}, column {place[1]}" if len(place) == 2 else ""
         if np.isfinite(value):
-            raise ValueError(
-                f"Input X contains {value:g}{where}, which is too large to square; rescale it"
-            )
-        raise ValueError(f"Input X contains {'NaN' if np.isnan(value) else 'infinity'}{where}")
+            what, advice = f"{value:g}", ", which is too large to square; rescale it"
+        else:
+            what, advice = "NaN" if np.isnan(value) else "infinity", ""
+        message = f"Input X contains {what}{where}{advice}"
+        if not where:
+            raise ValueError(message)
+        raise RowError(message, int(place[0]), f" holds {what}{advice or '; give it a number'}")
 
 
 def check_lengths(vectors: Array, metric: str, *, centred: bool) -> None:
@@ -59,8 +63,7 @@ def check_lengths(vectors: Array, metric: str, *, centred: bool) -> None:
             if not SHORTEST_ROW <= size <= LONGEST_ROW:
                 blank = "constant" if centred else "a zero vector"
                 fault = "too large or too small to square" if chunk[row].any() else blank
-                raise ValueError(
-                    f"row {rows.start + row} is {fault}, so its {metric} distance is undefined"
-                )
+                problem = f" is {fault}, so its {metric} distance is undefined"
+                raise RowError(f"row {rows.start + row}{problem}", rows.start + row, problem)
 
     run_all(check, spans(len(vectors), max(1, _CHUNK_VALUES // vectors.shape[1])), None)

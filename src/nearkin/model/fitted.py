@@ -7,8 +7,8 @@ leave-one-out: every training row is answered by the others.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,8 @@ class Model:
     vote_settings: VoteSettings
     ensemble: Ensemble | None = None
     tuning: Tuning | None = None
+    #: Where the model came from, in plain JSON values. No prediction depends on it.
+    history: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def fit(

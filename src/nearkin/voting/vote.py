@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Floats, Ints, frozen
+from nearkin.errors import RowError
 from nearkin.kernels import votes
 from nearkin.kernels.votes import SETTLERS, count_votes
 from nearkin.kernels.weights import GAUSSIAN, GIVEN, TIES, TRIANGULAR, WEIGHTINGS, VoteRule
@@ -201,17 +202,17 @@ class Vote:
         )
         if failed >= 0:
             row = (places.start or 0) + failed if isinstance(places, slice) else places[failed]
-            raise ValueError(_FAILURES[winners[failed]].format(row=row))
+            raise RowError.of(row, _FAILURES[winners[failed]])
         return winners, weights
 
 
 _FAILURES = {
     votes.NO_NEIGHBOR: (
-        "Row {row} has no neighbour: its distance to every training row is undefined or infinite. "
+        " has no neighbour: its distance to every training row is undefined or infinite. "
         "Fill in more of its values, or leave it out."
     ),
     votes.NO_WEIGHT: (
-        "All neighbors of row {row} get zero weights, or weights too large to add up. "
+        ": all its neighbors get zero weights, or weights too large to add up. "
         "Change the weights function, class_weight or sample_weight."
     ),
 }
