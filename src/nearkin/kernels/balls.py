@@ -14,10 +14,11 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.columns import PANEL_ROWS
 from nearkin.kernels.compile import inline, kernel, operation
 from nearkin.kernels.lanes import lowest_bit
 from nearkin.kernels.rulers import Ruler, measure, reach
-from nearkin.kernels.sieves import SIEVE_ROWS, Sieve, sift
+from nearkin.kernels.sieves import Sieve, sift
 
 BALL = np.dtype(
     [
@@ -101,7 +102,7 @@ def _gap(distance: float, inner: float, outer: float) -> float:
 def search_balls(
     tree: Balls, ruler: Ruler, sieve: Sieve, judge: Judge, stack: Array, collector: Collector
 ) -> int:
-    """Offer every row that may matter. `ruler` measures to places. Returns how often it did."""
+    """Offer every row that may matter. `ruler` measures to places. Returns the rows measured."""
     balls, computed = tree.balls, 0
     for query in range(len(collector.sizes)):
         farthest = limit(judge, query, radius(collector, query))
@@ -129,10 +130,9 @@ def search_balls(
 
             start, stop = _within_reach(tree.distances, ball, to_centre, farthest)
             computed += stop - start - (start == ball.start < stop)
-            for first in range(start, stop, SIEVE_ROWS):
-                left = (
-                    sift(sieve, query, first, farthest) & (1 << min(stop - first, SIEVE_ROWS)) - 1
-                )
+            for first in range(start, stop, PANEL_ROWS):
+                in_run = (1 << min(stop - first, PANEL_ROWS)) - 1
+                left = in_run & sift(sieve, query, first, farthest)
                 while left:
                     place, left = first + lowest_bit(left), left & left - 1
                     distance = to_centre if place == ball.start else measure(ruler, query, place)

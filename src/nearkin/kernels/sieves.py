@@ -3,17 +3,15 @@
 from typing import Any, NamedTuple, Protocol
 
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.columns import against
+from nearkin.kernels.columns import PANEL_ROWS, against
 from nearkin.kernels.compile import operation
 from nearkin.kernels.formulas import SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.lanes import F64, Code, Lanes, generated, maximum
 
-SIEVE_ROWS = 32
-
 
 class Sieve(Protocol):
     def sift(self, query: int, first: int, limit: float) -> int:
-        """A bit for each of `SIEVE_ROWS` rows from `first` on, clear only if it is past `limit`."""
+        """A bit for each of `PANEL_ROWS` rows from `first` on, clear only if it is past `limit`."""
 
 
 @operation
@@ -24,7 +22,7 @@ def sift(sieve: Sieve, query: int, first: int, limit: float) -> int:
 class OpenSieve(NamedTuple):
     """Lets every row through."""
 
-    bits: int = (1 << SIEVE_ROWS) - 1
+    bits: int = (1 << PANEL_ROWS) - 1
 
     def sift(self, query: int, first: int, limit: float) -> int:
         return self.bits
@@ -35,13 +33,13 @@ def _sift_columns(code: Code, sieve: Any, query: Lanes, first: Lanes, limit: Lan
     formula: Formula = sieve.formula
 
     def read_rows(column: Lanes, width: int) -> Lanes:
-        values: Lanes = sieve.columns.load(column * sieve.columns.shape[1] + first, SIEVE_ROWS)
+        values: Lanes = sieve.columns.load(column * sieve.columns.shape[1] + first, PANEL_ROWS)
         return values.to(F64)
 
     columns = against(sieve.queries, query, read_rows, formula.weights)
-    columns.rows, columns.striped = SIEVE_ROWS, False
+    columns.rows, columns.striped = PANEL_ROWS, False
     # The sum is taken in another order than the ruler's, so its last bits may differ.
-    most = maximum(formula.to_key(limit * (1 + 1e-12)), SMALLEST_SAFE_KEY)
+    most = maximum(formula.to_key(limit * (1 + 1e-9)), SMALLEST_SAFE_KEY)
     return (~(formula.key(columns) > most)).mask_bits()
 
 
@@ -50,7 +48,7 @@ class ColumnSieve(NamedTuple):
 
     formula: Formula
     queries: Floats
-    columns: Array  # (columns, rows + SIEVE_ROWS)
+    columns: Array  # (columns, rows + PANEL_ROWS)
 
     def sift(self, query: int, first: int, limit: float) -> int:
         bits: int = _sift_columns(self, query, first, limit)

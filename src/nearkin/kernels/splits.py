@@ -16,6 +16,7 @@ from nearkin.kernels.rulers import Ruler, measure
 COVER_BASE = 1.5
 MOST_CHILDREN = 12
 SLOTS = 2 * MOST_CHILDREN
+_LOWER, _UPPER = 3, 5  # the slots of the rows of two halves, which are children 1 and 2
 _DRAWS = 1 << 16
 
 
@@ -78,9 +79,13 @@ def halve(shop: Workshop, chosen: Ints) -> None:
 
         # Each half's centre is the row nearest to that half's middle on the line.
         for row in range(len(along)):
-            near, middle = to_centre[row] * scale, upper_middle if slots[row] == 5 else lower_middle
+            near, middle = (
+                to_centre[row] * scale,
+                upper_middle if slots[row] == _UPPER else lower_middle,
+            )
             along[row] = near * near - 2 * along[row] * middle
-        slots[_least(along, slots, 3)], slots[_least(along, slots, 5)] = 2, 4
+        slots[_least(along, slots, _LOWER)] = _LOWER - 1
+        slots[_least(along, slots, _UPPER)] = _UPPER - 1
         shop.slots[ball.start], ball.children = 0, 3
 
 
@@ -102,7 +107,7 @@ def _cut(along: Floats, slots: Array) -> tuple[float, float]:
         tied = along[row] == cut
         upper = (along[row] > cut) | (tied & ties)
         ties ^= tied
-        slots[row] = 3 + 2 * upper
+        slots[row] = _UPPER if upper else _LOWER
         upper_total += upper * along[row]
         upper_rows += upper
     return (total - upper_total) / (size - upper_rows), upper_total / upper_rows

@@ -7,15 +7,17 @@ rounding errors of haversine and mahalanobis out of the bounds.
 
 import math
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.balls import VISIT, DirectJudge, EmbeddedJudge, Judge, find_homes, search_balls
 from nearkin.kernels.collector import Collector
+from nearkin.kernels.columns import PANEL_ROWS
 from nearkin.kernels.formulas import SMALLEST_SAFE_KEY
 from nearkin.kernels.rulers import FormulaRuler
-from nearkin.kernels.sieves import SIEVE_ROWS, ColumnSieve, OpenSieve, Sieve
+from nearkin.kernels.sieves import ColumnSieve, OpenSieve, Sieve
 from nearkin.kernels.splits import MOST_CHILDREN
 from nearkin.metrics import Joined, Metric, Points, count, take
 from nearkin.metrics.embedding import Embedding
@@ -35,6 +37,9 @@ _PROBES, _PROBE_DEPTH = 4, 8
 class NestedBalls(Index):
     """What the two trees share, which is all but the way that a ball is divided."""
 
+    # The most rows in a leaf when distances are dear, when ordinary, and when rows are sifted.
+    _leaf_sizes: ClassVar[tuple[int, int, int]]
+
     def __init__(self, points: Points, metric: Metric, n_jobs: int | None = None) -> None:
         super().__init__(points, metric)
         self._embedding, self._guide = _stand_in(metric), metric
@@ -44,7 +49,8 @@ class NestedBalls(Index):
         self._pair_cost = self._guide.cost(points)
         self._is_large = self.size * self._pair_cost > _SHORT_SCAN and not metric.calls_python
         sifts = isinstance(self._guide, FormulaMetric) and self._guide.columns <= _WIDEST_SIFTED
-        leaf_rows = 160 if sifts else 8 if self._pair_cost > _DEAR_DISTANCE else 32
+        dear, ordinary, sifted = self._leaf_sizes
+        leaf_rows = sifted if sifts else dear if self._pair_cost > _DEAR_DISTANCE else ordinary
         self._leaf_rows = min(leaf_rows, max(8, 2 * self.size // 3))
 
         builder = BallBuilder(points, self._guide, self._leaf_rows, n_jobs)
@@ -114,6 +120,7 @@ class BallTree(NestedBalls):
     """Each ball is cut in two across its longest reach, and each half gets a central row."""
 
     algorithm = "ball_tree"
+    _leaf_sizes = 16, 48, 160
 
     def _grow(self, builder: BallBuilder) -> None:
         builder.halve()
@@ -134,6 +141,7 @@ class CoverTree(NestedBalls):
     """
 
     algorithm = "cover_tree"
+    _leaf_sizes = 32, 192, 192
 
     def _grow(self, builder: BallBuilder) -> None:
         builder.cover()
@@ -148,7 +156,7 @@ def _stand_in(metric: Metric) -> Embedding | None:
 
 def _by_column(vectors: Points) -> Array:
     assert isinstance(vectors, np.ndarray)
-    columns = np.zeros((vectors.shape[1], len(vectors) + SIEVE_ROWS), vectors.dtype)
+    columns = np.zeros((vectors.shape[1], len(vectors) + PANEL_ROWS), vectors.dtype)
     columns[:, : len(vectors)] = vectors.T
     return columns
 
