@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist
 
 from nearkin.features import FeatureSettings
 from nearkin.model import Model
-from nearkin.voting import TIE_BREAKS, TIES, WEIGHTINGS, VoteSettings
+from nearkin.search import chain
+from nearkin.voting import TIE_BREAKS, TIES, WEIGHTINGS, Tally, VoteSettings
 
 RANDOM = np.random.default_rng(0)
 GRID = RANDOM.integers(0, 4, (60, 2)).astype(float)
@@ -51,11 +52,15 @@ def test_search_and_vote_together_match_the_book(weights, ties):
 def test_the_evidence_adds_up_to_the_prediction():
     X, y, sample_weight = np.tile(GRID, (50, 1)), np.tile(LABELS, 50), np.tile(ROW_WEIGHTS, 50)
     model = Model.fit(X, y, vote=VoteSettings(7, "rank"), sample_weight=sample_weight)
-    _, neighbors, (tally,) = model.evidence(QUERIES)
+    batches = []
+    model.evidence(model.features.transform(QUERIES), batches.append)
+    queries = np.concatenate([QUERIES[batch.places] for batch in batches])
+    neighbors = chain([batch.neighbors for batch in batches])
+    tally = Tally(*map(np.concatenate, zip(*(batch.tallies[0] for batch in batches), strict=True)))
     owners = np.repeat(np.arange(len(QUERIES)), np.diff(neighbors.starts))
     shares = np.zeros_like(tally.shares)
     np.add.at(shares, (owners, y[neighbors.rows]), tally.weights)
-    (answers,) = model.answers(QUERIES, shares=True)
+    (answers,) = model.answers(queries, shares=True)
     assert np.allclose(shares, answers.shares)
     assert (answers.labels == tally.winners).all()
     assert (answers.confidence == answers.shares.max(axis=1)).all()

@@ -4,9 +4,11 @@ The work is all in `Model`. scikit-learn's validation helpers cost more than a s
 so none is on the way to a prediction.
 """
 
+from __future__ import annotations
+
 import os
 import warnings
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import scipy.sparse
@@ -15,10 +17,15 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from nearkin import files
+from nearkin import files, uncertainty
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
 from nearkin.voting.labels import check_same_kind, encode_outputs
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from nearkin.present import Explanations
 
 
 class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -86,6 +93,54 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         as_array = get_config().get("sparse_interface") == "sparray"
         graph = scipy.sparse.csr_array if as_array else scipy.sparse.csr_matrix
         return graph((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
+
+    def explain(self, X: Any, y: Any = None, *, output: int = 0) -> Explanations:
+        """Why each row of `X` gets its label: a sequence of explanations, ready to print.
+
+        With the true labels `y`, wrong predictions are marked. If `X` is None, each training row
+        is explained by the others. With several columns of labels, `output` picks one.
+        """
+        from nearkin.present import explain
+
+        return explain(self.model_, X, truth=y, output=output, n_jobs=self.n_jobs)
+
+    def assess(
+        self,
+        X: Any,
+        *,
+        min_confidence: float | None = None,
+        max_novelty: float | None = None,
+        output: int = 0,
+    ) -> uncertainty.Assessment:
+        """The `labels`, `confidence` and `novelty` of the rows of `X`.
+
+        Its `predictions` hold None for each row that is less confident or more novel than asked.
+        """
+        return uncertainty.assess(
+            self.model_, X, min_confidence, max_novelty, output=output, n_jobs=self.n_jobs
+        )
+
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Prepare `predict_set`, from labelled rows that took no part in fitting or tuning.
+
+        The calibration is saved with the model, and dropped when its rows or its vote change.
+        """
+        return self._adopt(uncertainty.calibrate(self.model_, X, y, self.n_jobs))
+
+    def predict_set(
+        self, X: Any, coverage: float = 0.9, *, per_class: bool = False
+    ) -> list[set[Any]]:
+        """For each row a set of labels, which holds the true one for `coverage` of rows or more.
+
+        With `per_class`, that is so among the rows of each class. It needs `calibrate` first.
+        """
+        return uncertainty.assess(
+            self.model_, X, coverage=coverage, per_class=per_class, n_jobs=self.n_jobs
+        ).sets
+
+    def suspects(self, top: int | None = 20, *, output: int = 0) -> pl.DataFrame:
+        """The training rows most likely to be mislabelled, the likeliest first."""
+        return uncertainty.suspects(self.model_, top, output=output, n_jobs=self.n_jobs).to_frame()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, training rows included, to a file that `nearkin.load` reads."""

@@ -7,7 +7,7 @@ leave-one-out: every training row is answered by the others.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,8 +19,9 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.features import Features, FeatureSettings, extend
 from nearkin.metrics import Points, count, take
 from nearkin.model.diagonal import diagonal
-from nearkin.model.results import Answers, Ensemble, Evidence
+from nearkin.model.results import Answers, Calibration, Ensemble, Evidence
 from nearkin.model.rows import SearchSettings, TrainingRows
+from nearkin.model.spacing import Spacing
 from nearkin.model.tuning import Tuning
 from nearkin.search import Neighbors, Places
 from nearkin.search.batches import Consumer
@@ -48,6 +49,7 @@ class Model:
     tuning: Tuning | None = None
     #: Where the model came from, in plain JSON values. No prediction depends on it.
     history: Mapping[str, Any] = field(default_factory=dict)
+    calibration: Calibration | None = None  # holds only for these rows and this vote
 
     @classmethod
     def fit(
@@ -84,7 +86,9 @@ class Model:
 
     def with_vote(self, settings: VoteSettings) -> Model:
         """The same rows and index, voting in another way."""
-        return replace(self, vote_settings=settings)._checked()
+        same = all(map(np.array_equal, vars(settings).values(), vars(self.vote_settings).values()))
+        calibration = self.calibration if same else None
+        return replace(self, vote_settings=settings, calibration=calibration)._checked()
 
     def extended(
         self,
@@ -106,7 +110,7 @@ class Model:
             rows = TrainingRows.of(points, features.metric, outputs, self.rows.settings)
         else:
             rows = self.rows.extended(points, more, len(self))
-        return replace(self, features=features, rows=rows, outputs=outputs)
+        return replace(self, features=features, rows=rows, outputs=outputs, calibration=None)
 
     def __len__(self) -> int:
         return len(self.outputs[0].labels)
@@ -130,6 +134,11 @@ class Model:
         """D of `complement` weights."""
         return diagonal(self.rows.searcher.points, self.features.metric)
 
+    @cached_property
+    def spacing(self) -> Spacing:
+        """The yardstick of novelty."""
+        return Spacing.of(self.rows.searcher)
+
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         """A label for each row; with several outputs, a column for each."""
         queries, total = self._queries(X, n_jobs)
@@ -148,13 +157,25 @@ class Model:
         """(queries, classes), for the first output."""
         return self.answers(X, True, n_jobs)[0].shares
 
-    def evidence(self, X: Any, n_jobs: int | None = None) -> Evidence:
-        """The neighbours and the tally behind each prediction."""
-        queries, total = self._queries(X, n_jobs)
-        neighbors = self.rows.search(queries, self._reach(queries), n_jobs)
-        places = slice(0, total)
-        tallies = [v.tally(neighbors, places, *self._given(v, queries, places)) for v in self.votes]
-        return Evidence(self.rows.points if queries is None else queries, neighbors, tallies)
+    def evidence(
+        self,
+        queries: Points | None,
+        consume: Callable[[Evidence], object],
+        n_jobs: int | None = None,
+        depth: Reach | None = None,
+    ) -> None:
+        """Hand over the neighbours and tallies behind the predictions, batch by batch.
+
+        `consume` runs on worker threads. A search to a greater `depth` does not change the vote.
+        """
+
+        def tally(places: Places, neighbors: Neighbors) -> None:
+            votes = self.votes
+            tallies = [v.tally(neighbors, places, *self._given(v, queries, places)) for v in votes]
+            consume(Evidence(places, neighbors, tallies))
+
+        total = len(self) if queries is None else count(queries)
+        self._visit(queries, total, tally, n_jobs, depth)
 
     def kneighbors(
         self, X: Any, k: int | None = None, n_jobs: int | None = None
@@ -164,6 +185,10 @@ class Model:
         k = self.vote_settings.n_neighbors if k is None else k
         check_k(k, len(self.rows.searcher) - (queries is None))
         return self.rows.nearest(queries, int(k), n_jobs)
+
+    def check_output(self, output: int) -> None:
+        if output not in range(len(self.outputs)):
+            raise ValueError(f"output must be from 0 to {len(self.outputs) - 1}, not {output!r}.")
 
     def _checked(self) -> Model:
         """Settings that do not suit the classes are refused now, not at the first prediction."""
@@ -186,13 +211,19 @@ class Model:
         return self._usual_reach
 
     def _visit(
-        self, queries: Points | None, total: int, consume: Consumer, n_jobs: int | None
+        self,
+        queries: Points | None,
+        total: int,
+        consume: Consumer,
+        n_jobs: int | None,
+        depth: Reach | None = None,
     ) -> None:
+        depth = depth or self._reach(queries)
         if callable(self.vote_settings.weights):
             # As in scikit-learn, the function sees all queries at once, on the caller's thread.
-            consume(slice(0, total), self.rows.search(queries, self._reach(queries), n_jobs))
+            consume(slice(0, total), self.rows.search(queries, depth, n_jobs))
         else:
-            self.rows.visit(queries, self._reach(queries), consume, n_jobs)
+            self.rows.visit(queries, depth, consume, n_jobs)
 
     def _given(
         self, vote: Vote, queries: Points | None, places: Places
@@ -227,6 +258,7 @@ class Model:
                 tally = vote.tally(neighbors, places, *given, shares=shares, weights=False)
                 answers.labels[places] = vote.voters.classes[tally.winners]
                 answers.confidence[places] = tally.confidence
+                answers.nearest[places] = neighbors.distances[neighbors.starts[:-1]]
                 if shares:
                     answers.shares[places] = tally.shares
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, Ints
 from nearkin.metrics import Points
-from nearkin.search import Neighbors
+from nearkin.search import Neighbors, Places
 from nearkin.voting import Tally
 
 _MOST_SHARES = 2**31
@@ -32,6 +33,7 @@ class Answers(NamedTuple):
     labels: Array
     confidence: Floats  # the share of the label
     shares: Floats  # (queries, classes); no columns unless asked for
+    nearest: Floats  # the distance to the nearest training row
 
     @classmethod
     def empty(cls, queries: int, classes: Array, shares: bool) -> Answers:
@@ -42,12 +44,27 @@ class Answers(NamedTuple):
                 "for fewer rows at a time, and check that the labels are classes and not IDs."
             )
         table = np.empty((queries, columns))
-        return cls(np.empty(queries, classes.dtype), np.empty(queries), table)
+        return cls(np.empty(queries, classes.dtype), np.empty(queries), table, np.empty(queries))
 
 
 class Evidence(NamedTuple):
-    """All that went into some predictions."""
+    """All that went into a batch of predictions."""
 
-    queries: Points
+    places: Places
     neighbors: Neighbors
     tallies: list[Tally]  # one for each output
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """How badly the true class fitted each of some held-out rows, as conformal sets need it."""
+
+    scores: Floats  # infinite for a class that the model does not know
+    labels: Ints  # each row's class number, or -1
+
+    def __post_init__(self) -> None:
+        if self.scores.shape != (len(self.labels),) or not (self.scores >= 0).all():
+            raise ValueError("a calibration needs one score for each row")
+
+    def __len__(self) -> int:
+        return len(self.labels)

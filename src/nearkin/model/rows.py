@@ -16,6 +16,7 @@ import numpy as np
 from nearkin.arrays import Floats, Ints
 from nearkin.growing import appended
 from nearkin.metrics import Metric, Points, concatenate, count, take
+from nearkin.metrics.points import is_sparse
 from nearkin.search import Neighbors, Places, Searcher
 from nearkin.search.batches import Consumer
 from nearkin.voting import Reach, Voters, alike
@@ -54,6 +55,12 @@ class TrainingRows:
         searcher = Searcher(points, metric, settings.algorithm, settings.leaf_size, tags)
         return cls(searcher, settings, kept, tuple(idle))
 
+    @classmethod
+    def among(cls, whole: Searcher, rows: Ints) -> TrainingRows:
+        """Some rows of a searcher, which keep the numbers that they have there."""
+        points = _as_seen(take(whole.points, rows), whole.metric, rows)
+        return cls(Searcher(points, whole.metric), SearchSettings(), rows)
+
     def extended(self, points: Points, outputs: Sequence[Voters], before: int) -> TrainingRows:
         """With more rows after the `before` that there are. `outputs` describes the new ones."""
         # A new class renumbers the others, so no earlier tag may be used again.
@@ -79,6 +86,11 @@ class TrainingRows:
         places[places < 0] = np.arange(len(self.kept), len(places))
         return take(joined, places)
 
+    @property
+    def is_graph(self) -> bool:
+        """Whether each query comes with its distances to just a few rows."""
+        return self.searcher.metric.name == "precomputed" and is_sparse(self.searcher.points)
+
     def members(self, row: int) -> Ints:
         """The rows that an entry naming `row` stands for."""
         if self.kept is None:
@@ -89,7 +101,7 @@ class TrainingRows:
         self, queries: Points | None, reach: Reach, consume: Consumer, n_jobs: int | None = None
     ) -> None:
         """Hand each batch of neighbours to `consume`, on worker threads."""
-        self._visit(*self._ask(queries), reach, consume, n_jobs)
+        self._visit(*self.as_asked(queries), reach, consume, n_jobs)
 
     def visit_own(
         self, rows: Ints, reach: Reach, consume: Consumer, n_jobs: int | None = None
@@ -115,7 +127,7 @@ class TrainingRows:
         )
 
     def search(self, queries: Points | None, reach: Reach, n_jobs: int | None = None) -> Neighbors:
-        points, exclude = self._ask(queries)
+        points, exclude = self.as_asked(queries)
         k, ties, beyond = reach
         return self._renumbered(
             self.searcher.search(
@@ -126,11 +138,12 @@ class TrainingRows:
     def nearest(
         self, queries: Points | None, k: int, n_jobs: int | None = None
     ) -> tuple[Floats, Ints]:
-        points, exclude = self._ask(queries)
+        points, exclude = self.as_asked(queries)
         distances, rows = self.searcher.nearest(points, k, exclude=exclude, n_jobs=n_jobs)
         return distances, rows if self.kept is None else self.kept[rows]
 
-    def _ask(self, queries: Points | None) -> tuple[Points, Ints | None]:
+    def as_asked(self, queries: Points | None) -> tuple[Points, Ints | None]:
+        """The queries as the searcher takes them, and the row that it leaves out for each."""
         if queries is None:
             return self.points, self._own_places()
         if self.kept is None:

@@ -34,7 +34,7 @@ from nearkin.files.model_file.codec import Packer, Unpacker
 from nearkin.files.model_file.container import NotReadable, read_container, write_container
 from nearkin.files.model_file.rows import Frame, FrameColumn, SparseRows, as_record, opened
 from nearkin.files.sources import Source
-from nearkin.model import Model, SearchSettings, TrainingRows, Tuning
+from nearkin.model import Calibration, Model, SearchSettings, TrainingRows, Tuning
 from nearkin.voting import Voters, VoteSettings, check_voters
 
 
@@ -55,7 +55,7 @@ RECORDS: tuple[type, ...] = (
     *(FeatureSettings, Schema, Column, Levels, Summary),
     *(Encoder, DenseBlock, Numbers, Category, TfIdf),
     *(Affine, Ranks, SparseFactors, SparseRanks, ColumnWeights, Projection, Network),
-    *(SearchSettings, VoteSettings, Voters, Tuning),
+    *(SearchSettings, VoteSettings, Voters, Tuning, Calibration),
 )
 
 

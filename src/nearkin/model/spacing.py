@@ -1,0 +1,52 @@
+"""How far apart the training rows usually lie, and how far out a query lies by that measure.
+
+A query's novelty is its distance to the nearest training row, divided by the distance within which
+95% of training rows have their own nearest. So a copy of a training row has 0, about one ordinary
+row in twenty is above 1, and the number keeps growing with the distance. Copies of a training row
+are passed over in measuring it, or a table full of duplicates would make every new row look alien.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Floats
+from nearkin.metrics import take
+from nearkin.search import Neighbors, Places, Searcher
+
+USUAL_SHARE = 0.95
+
+_FEWEST_SAMPLED, _MOST_SAMPLED = 100, 1_000
+_NANOSECONDS = 5e9  # for a scan of all rows; only a slow metric comes near it
+
+
+class Spacing(NamedTuple):
+    usual: float  # 0 if no two rows differ
+    copied: float  # the share of rows that have a copy
+
+    @classmethod
+    def of(cls, searcher: Searcher) -> Spacing:
+        """Measured on a sample, which is the same each time."""
+        rows, points = len(searcher), searcher.points
+        if rows < 2:
+            return cls(0.0, 0.0)
+        affordable = _NANOSECONDS / (rows * searcher.metric.cost(points))
+        size = min(rows, int(np.clip(affordable, _FEWEST_SAMPLED, _MOST_SAMPLED)))
+        sample = np.random.default_rng(0).choice(rows, size, replace=False)
+        nearest, gaps = np.empty(size), np.empty(size)
+
+        def measure(places: Places, found: Neighbors) -> None:
+            apart = np.where(found.distances > 0, found.distances, np.inf)
+            nearest[places] = found.distances[found.starts[:-1]]
+            gaps[places] = np.minimum.reduceat(apart, found.starts[:-1])
+
+        searcher.visit(take(points, sample), 1, measure, beyond=True, exclude=sample)
+        known = gaps[np.isfinite(gaps)]
+        usual = np.quantile(known, USUAL_SHARE, method="higher") if len(known) else 0
+        return cls(float(usual), float(np.mean(nearest == 0)))
+
+    def novelty(self, nearest: Floats) -> Floats:
+        """Of queries that are this far from their nearest training rows."""
+        return nearest / self.usual if self.usual else np.where(nearest > 0, np.inf, 0.0)

@@ -1,0 +1,20 @@
+"""Showing why: explanations as text, HTML, JSON and frames, then pictures and the report.
+
+`explanations` keeps the arrays that the vote left behind, and `records` turns a few queries at a
+time into plain values. Every view (`terminal`, `html`, JSON) is drawn from those records, with the
+sentences of `wording`. `plots` and `report` need Plotly, so they are not imported here.
+"""
+
+from nearkin.present.explanation import Explanation, Neighbor
+from nearkin.present.explanations import Explanations, explain, explain_batches, write_json
+from nearkin.present.text import printable
+
+__all__ = [
+    "Explanation",
+    "Explanations",
+    "Neighbor",
+    "explain",
+    "explain_batches",
+    "printable",
+    "write_json",
+]

@@ -1,0 +1,118 @@
+"""Some queries, the model that answered them, and what it found: all that the views draw on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import Array, Floats, Ints
+from nearkin.features import Role
+from nearkin.features.inputs import read_queries
+from nearkin.features.table import Originals
+from nearkin.metrics import Points, take
+from nearkin.model import Model
+from nearkin.present.findings import Findings
+from nearkin.voting import Voters
+from nearkin.voting.labels import check_same_kind, encode_outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    model: Model
+    output: int
+    training_ids: Array | None
+    # The rest has an item for each query.
+    numbers: Ints
+    ids: Array | None
+    truth: Array | None
+    originals: Originals
+    points: Points
+    findings: Findings
+
+    @classmethod
+    def open(
+        cls,
+        model: Model,
+        X: Any,
+        truth: Any,
+        ids: Any,
+        training_ids: Any,
+        first_row: int,
+        output: int,
+        n_jobs: int | None,
+    ) -> Case:
+        model.check_output(output)
+        features, voters = model.features, model.outputs[output]
+        training_ids = _one_each("training_ids", training_ids, len(model), features.ids)
+        if X is None:
+            originals, points, own_ids = features.originals, model.rows.points, training_ids
+            labels = voters.classes[voters.labels]
+        else:
+            # The values are read when they are shown, by when the caller may have changed X.
+            table = read_queries(features.schema, X, first_row, n_jobs, own=True)
+            originals, own_ids, labels = table.originals, table.ids, None
+            points = features.transform(table, n_jobs)
+        findings = Findings.gather(model, None if X is None else points, output, n_jobs)
+        total = len(findings.winners)
+        labels = _one_each("y", _read_truth(truth, model, output), total, labels)
+        ids, numbers = _one_each("ids", ids, total, own_ids), first_row + np.arange(total)
+        return cls(model, output, training_ids, numbers, ids, labels, originals, points, findings)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def of_queries(self, queries: Ints) -> Case:
+        return replace(
+            self,
+            numbers=self.numbers[queries],
+            ids=None if self.ids is None else self.ids[queries],
+            truth=None if self.truth is None else self.truth[queries],
+            originals=self.originals[queries],
+            points=take(self.points, queries),
+            findings=self.findings.of_queries(queries),
+        )
+
+    @property
+    def voters(self) -> Voters:
+        return self.model.outputs[self.output]
+
+    @property
+    def predictions(self) -> Array:
+        return self.voters.classes[self.findings.winners]
+
+    @property
+    def novelty(self) -> Floats:
+        return self.model.spacing.novelty(self.findings.nearest)
+
+    @property
+    def id_name(self) -> str:
+        named = (
+            column.name for column in self.model.features.schema.listed if column.role == Role.ID
+        )
+        return next(named, "row")
+
+    def ids_of(self, rows: Ints) -> Array:
+        return rows if self.training_ids is None else self.training_ids[rows]
+
+    def labels_of(self, rows: Ints) -> Array:
+        return self.voters.classes[self.voters.labels[rows]]
+
+
+def _read_truth(y: Any, model: Model, output: int) -> Array | None:
+    if y is None:
+        return None
+    columns = encode_outputs(y)
+    classes, codes = columns[output if len(columns) == len(model.outputs) else 0]
+    check_same_kind(classes, model.outputs[output].classes)
+    return classes[codes]
+
+
+def _one_each(name: str, given: Any, rows: int, default: Array | None) -> Array | None:
+    if given is None:
+        return default
+    items = np.array(given)
+    if items.shape != (rows,):
+        raise ValueError(f"{name} must hold one value for each of the {rows} rows.")
+    return items
