@@ -9,15 +9,14 @@ ROWS, QUERIES = np.split(np.random.default_rng(0).random((5100, 2)), [5000])
 EUCLID = make_metric("euclidean", ROWS)
 
 
-def test_all_algorithms_agree_and_the_trees_compute_fewer_distances():
+def test_all_algorithms_agree_and_the_trees_skip_most_pairs():
     comparison = compare(ROWS, EUCLID, QUERIES, 3)
     trials = {trial.algorithm: trial for trial in comparison.trials}
     assert tuple(trials) == ALGORITHMS
     assert comparison.agree
     assert not comparison.refusals
-    assert trials["brute"].distances == len(ROWS) * len(QUERIES)
     for tree in ("kd_tree", "ball_tree", "cover_tree"):
-        assert 3 * len(QUERIES) <= trials[tree].distances < trials["brute"].distances / 10
+        assert 3 * len(QUERIES) <= trials[tree].distances < len(ROWS) * len(QUERIES) / 10
         assert min(trials[tree].build_seconds, trials[tree].query_seconds) > 0
 
 

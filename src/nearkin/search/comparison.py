@@ -21,7 +21,7 @@ class Trial:
     algorithm: str
     build_seconds: float
     query_seconds: float
-    distances: int  # computed for the queries, the build's not included
+    distances: int  # computed in full for the queries: not the build's, nor 8-bit estimates
 
 
 @dataclass(frozen=True)
