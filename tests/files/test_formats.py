@@ -22,6 +22,7 @@ WEKA_SAMPLES = sorted(Path("/usr/share/doc/weka/examples").glob("*.arff"))
 def workbook(tmp_path):
     book = openpyxl.Workbook()
     book.active.title = "Blank"
+    book.create_sheet("Cover").append(["Exported on Monday"])
     sheet = book.create_sheet("Loans")
     for row in [
         [],
@@ -52,7 +53,7 @@ def test_workbook(workbook):
 
 
 def test_sheet_by_name_or_number(workbook):
-    for sheet in ("other", 3, "3"):
+    for sheet in ("other", 4, "4"):
         assert read_table(workbook, sheet=sheet).rows() == [(1.234, 1.5)]
     with pytest.raises(ValueError, match=r"no sheet 'x'.*'Loans'"):
         read_table(workbook, sheet="x")

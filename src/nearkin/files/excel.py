@@ -59,16 +59,27 @@ def _choose_sheet(
 ) -> tuple[str, pl.DataFrame]:
     names = workbook.sheet_names
     if wanted is None:
-        for name in names:
-            sheet = _load(workbook, name, "string")
-            if sheet.visible == "visible" and sheet.height:
-                return name, _grid(workbook, sheet)
-        raise ValueError("it is empty")
+        sheet = _first_table(workbook)
+        return sheet.name, _grid(workbook, sheet)
     numbered = {str(number): name for number, name in enumerate(names, 1)}
     found = (numbered | {name_key(name): name for name in names}).get(name_key(str(wanted)))
     if found is None:
         raise ValueError(f"it has no sheet {wanted!r}; give --sheet with one of {names}")
     return found, _grid(workbook, _load(workbook, found, "string"))
+
+
+def _first_table(workbook: fastexcel.ExcelReader) -> fastexcel.ExcelSheet:
+    """The first visible sheet of several columns, since one of a single column is often a cover."""
+    narrow = []
+    for name in workbook.sheet_names:
+        sheet = _load(workbook, name, "string")
+        if sheet.visible == "visible" and sheet.height:
+            if sheet.width > 1:
+                return sheet
+            narrow.append(sheet)
+    if not narrow:
+        raise ValueError("it is empty")
+    return max(narrow, key=lambda sheet: sheet.height)
 
 
 def _load(
