@@ -68,6 +68,23 @@ def test_strings_of_many_shapes(name, queries, number, letters, shortest, longes
     assert_finds_all(EditScan, name, Strings.of(rows), Strings.of(asked[:queries]), (1, 7, 100))
 
 
+@pytest.mark.parametrize("name", EDITS)
+@pytest.mark.parametrize("letters", [2, 20])
+def test_families_of_long_strings_whose_best_paths_leave_the_diagonal(name, letters):
+    rng = np.random.default_rng(letters)
+
+    def descendant(text):
+        for piece in random_strings(rng, rng.integers(1, 6), letters, 0, 60):
+            cut = rng.choice([0, len(text), rng.integers(len(text) + 1)])
+            text = text[:cut] + piece if cut == len(text) else text[:cut] + text[cut + len(piece) :]
+            text = piece + text if rng.random() < 0.3 else text
+        return text
+
+    texts = [descendant(text) for text in random_strings(rng, 6, letters, 280, 300) * 70]
+    for queries in (texts[:3], texts[:96]):
+        assert_finds_all(EditScan, name, Strings.of(texts[50:]), Strings.of(queries), (1, 3, 40))
+
+
 def test_a_query_too_long_for_a_lane_and_rows_too_long_for_the_scan():
     rng = np.random.default_rng(0)
     rows = random_strings(rng, 70, 4, 0, 40)

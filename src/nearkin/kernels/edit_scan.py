@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
-from nearkin.kernels.edits import Extent, Patterns, Texts, excess, length_of, scaled, toggle, wipe
+from nearkin.kernels.edits import Patterns, Texts, length_of, scaled, toggle, wipe
 from nearkin.kernels.lanes import (
     I8,
     I32,
@@ -22,6 +22,7 @@ from nearkin.kernels.lanes import (
     lowest_bit,
     minimum,
 )
+from nearkin.kernels.myers import Extent, excess
 from nearkin.kernels.processor import host
 
 BLOCK = 64
