@@ -20,9 +20,10 @@ def frozen(array: Array) -> Array:
     return view
 
 
-def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
-    """An empty array that starts on a cache line, so that no vector load spans two."""
-    raw = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)
+def aligned(shape: tuple[int, ...], dtype: type[np.generic], *, zeroed: bool = False) -> Array:
+    """A new array that starts on a cache line, so that no vector load spans two."""
+    allocate = np.zeros if zeroed else np.empty
+    raw = allocate(math.prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % 64)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.arrays import frozen
+from nearkin.arrays import aligned, frozen
 from nearkin.kernels.edits import EditRuler, Patterns, Texts, number_letters
 from nearkin.metrics.base import Metric
 from nearkin.metrics.points import Points, Strings
@@ -31,7 +31,7 @@ class Levenshtein(Metric):
             )
 
     def ruler(self, queries: Strings, rows: Strings) -> EditRuler:
-        patterns = blank_patterns(queries, longest(queries), np.dtype(np.int64), lanes=1)
+        patterns = blank_patterns(queries, longest(queries), np.int64, lanes=1)
         nothing_loaded = np.full(1, -1, np.int64)
         return EditRuler(
             as_texts(queries), as_texts(rows), self.normalized, patterns, nothing_loaded
@@ -50,13 +50,11 @@ def as_texts(strings: Strings) -> Texts:
     return Texts(frozen(strings.letters), frozen(strings.starts))
 
 
-def blank_patterns(
-    queries: Strings, length: int, word: np.dtype[np.integer], lanes: int
-) -> Patterns:
+def blank_patterns(queries: Strings, length: int, word: type[np.integer], lanes: int) -> Patterns:
     """Room for patterns up to `length`. Only letters that occur in a query can ever match."""
     slots = np.zeros(int(queries.letters.max(initial=0)) + 2, np.uint32)
     used = number_letters(frozen(queries.letters), slots)
     # An odd number of words keeps the letters' masks from sharing a set of the cache.
-    words = (length // (8 * word.itemsize) + 1) | 1
+    words = (length // (8 * word().itemsize) + 1) | 1
     shapes = (used, words, lanes), (words, lanes), (words, 2, lanes)
-    return Patterns(slots, *(np.zeros(shape, word) for shape in shapes))
+    return Patterns(slots, *(aligned(shape, word, zeroed=True) for shape in shapes))

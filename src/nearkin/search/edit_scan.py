@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.arrays import Ints, frozen
+from nearkin.arrays import Ints, aligned, frozen
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.edit_scan import (
     BLOCK,
@@ -19,8 +19,6 @@ from nearkin.metrics import Strings
 from nearkin.metrics.strings import Levenshtein, as_texts, blank_patterns, longest
 from nearkin.search.index import Index, collecting_cost
 
-_LANE = np.dtype(np.int16)
-
 
 class EditScan(Index):
     """Strings in order of length, with their letters counted. None is over `LONGEST_PATTERN`."""
@@ -36,8 +34,8 @@ class EditScan(Index):
     def collect(self, queries: Strings, collector: Collector) -> int:  # type: ignore[override]
         lanes = lane_count()
         bench = Workbench(
-            blank_patterns(queries, min(longest(queries), LONGEST_PATTERN), _LANE, lanes),
-            blank_patterns(queries, self._longest, _LANE, lanes),
+            blank_patterns(queries, min(longest(queries), LONGEST_PATTERN), np.int16, lanes),
+            blank_patterns(queries, self._longest, np.int16, lanes),
             limits=np.empty(lanes, np.int32),
             edits=np.empty(lanes, np.int32),
             survivors=np.empty(lanes, np.int64),
@@ -49,7 +47,7 @@ class EditScan(Index):
 
     def query_cost(self, k: int) -> float:
         # Words fill one lane and are mostly ruled out; long strings gain only the vector's width.
-        speedup = 60 if self._pair_cost < 60 else 6
+        speedup = 30 if self._pair_cost < 50 else 7
         return self.size * self._pair_cost / speedup + collecting_cost(k, self.size)
 
     def order(self, queries: Strings, n_jobs: int | None) -> Ints:  # type: ignore[override]
@@ -64,7 +62,7 @@ def _shelve(strings: Strings) -> Shelf:
     numbers = np.argsort(narrow, kind="stable")
     starts, letters = np.zeros_like(strings.starts), np.empty(len(strings.letters), np.uint32)
     np.cumsum(lengths[numbers], out=starts[1:])
-    counts = np.zeros((-(-len(strings) // BLOCK), LETTER_KINDS, BLOCK), np.uint8)
+    counts = aligned((-(-len(strings) // BLOCK), LETTER_KINDS, BLOCK), np.uint8, zeroed=True)
     shelf = Shelf(Texts(frozen(letters), frozen(starts)), numbers, counts, np.zeros_like(numbers))
     stock(as_texts(strings), letters, shelf)
     return shelf

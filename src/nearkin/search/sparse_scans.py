@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints, frozen
+from nearkin.arrays import Floats, Ints, aligned, frozen
 from nearkin.kernels import formulas
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.lookups import GraphRuler, scan_graph
@@ -51,7 +51,10 @@ class InvertedScan(Index):
         self._pair_cost = metric.cost(points)
 
     def collect(self, queries: csr_array, collector: Collector) -> int:
-        scratch = np.empty(len(self._postings.sizes)), np.empty_like(collector.heaps[:1])
+        scratch = (
+            aligned(self._postings.sizes.shape, np.float64),
+            np.empty_like(collector.heaps[:1]),
+        )
         probes = Probes(self._lists_of(queries), *self._scaled(queries), *scratch)
         # Without signs to cancel, no overlap means a right angle, and such ties can be massive.
         at_right_angles = self._cosine and not (self._has_negatives or (queries.data < 0).any())
