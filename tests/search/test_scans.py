@@ -145,6 +145,8 @@ def test_rows_as_sets(name):
         ("cosine", as_sparse(np.eye(99), True), InvertedScan),
         ("chebyshev", as_sparse(np.eye(99), True), Scan),
         ("dice", np.eye(99), BitScan),
+        ("hamming", np.eye(99), BitScan),
+        ("hamming", 2 * np.eye(99), Scan),
         ("canberra", np.eye(99), Scan),
     ],
 )

@@ -6,7 +6,7 @@ from nearkin.arrays import Array, frozen
 from nearkin.kernels import formulas
 from nearkin.kernels.bits import PANEL, Sets, SetScan, pack, scan_sets
 from nearkin.kernels.collector import Collector
-from nearkin.metrics import Metric
+from nearkin.metrics import Metric, Points
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.index import Scan, collecting_cost
 
@@ -17,12 +17,13 @@ class BitScan(Scan):
     metric: FormulaMetric
 
     @staticmethod
-    def suits(metric: Metric) -> bool:
-        return (
-            isinstance(metric, FormulaMetric)
-            and isinstance(metric.formula, formulas.Jaccard | formulas.Hamming)
-            and metric.formula.weights is None
-        )
+    def suits(points: Points, metric: Metric) -> bool:
+        if not isinstance(metric, FormulaMetric) or metric.formula.weights is not None:
+            return False
+        if isinstance(metric.formula, formulas.Hamming):
+            sample = np.asarray(points)[:PANEL]
+            return bool(((sample == 0) | (sample == 1)).all())
+        return isinstance(metric.formula, formulas.Jaccard)
 
     def __init__(self, points: Array, metric: FormulaMetric) -> None:
         super().__init__(points, metric)

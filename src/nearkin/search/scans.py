@@ -28,4 +28,4 @@ def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
         return EditScan if pays and longest(points) <= LONGEST_PATTERN else Scan
     if InvertedScan.suits(metric):
         return InvertedScan
-    return BitScan if BitScan.suits(metric) and queries > 1 else Scan
+    return BitScan if BitScan.suits(points, metric) and queries > 1 else Scan
