@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeAlias
 
 import polars as pl
 
-from nearkin.files.atomic import atomic_output
+from nearkin.files.atomic import atomic_output, check_output
 from nearkin.files.formulas import guard_formulas
 from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
 
@@ -44,6 +44,12 @@ def write_table(
         frames = counted([table] if isinstance(table, pl.DataFrame) else table)
         write(chain([next(frames, pl.DataFrame())], frames), file)
     return rows
+
+
+def check_table_output(target: Source, inputs: Iterable[Source] = ()) -> None:
+    """Raise now what `write_table` would raise later, before any long work is done."""
+    _writer_for(target)
+    check_output(target, inputs)
 
 
 def _writer_for(target: Source) -> _Writer:

@@ -1,0 +1,65 @@
+"""`nearkin predict`."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from nearkin.cli import messages
+from nearkin.cli.options import Asking, ModelPath, OptionalData, Reading, Threads, option
+from nearkin.cli.settings import Revoting
+
+
+def _extra(names: str, metavar: str | None, help: str, **more: Any) -> Any:
+    return option(names, metavar, help, "How sure it is", **more)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubts:
+    proba: Annotated[bool, _extra("--proba", None, "Add each class's share of the vote.")] = False
+    novelty: Annotated[
+        bool, _extra("--novelty", None, "Add how unlike the training rows it is; over 1 is unusual.")
+    ] = False
+    min_confidence: Annotated[
+        float | None,
+        _extra("--min-confidence", "SHARE", "Abstain below this confidence.", min=0, max=1),
+    ] = None
+    max_novelty: Annotated[
+        float | None, _extra("--max-novelty", "N", "Abstain above this novelty.", min=0)
+    ] = None
+    coverage: Annotated[
+        float | None,
+        _extra("--coverage", "SHARE", "Add a set of labels that holds the true one this often."),
+    ] = None
+    per_class: Annotated[
+        bool, _extra("--per-class", None, "Reach that coverage within each class.")
+    ] = False
+
+
+def predict(
+    model: ModelPath,
+    data: OptionalData = None,
+    *,
+    output: Annotated[
+        str, option("--output -o", "FILE", "A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")
+    ] = "-",
+    asking: Asking,
+    doubts: Doubts,
+    revoting: Revoting,
+    reading: Reading,
+    threads: Threads = None,
+) -> None:
+    """Classify rows, and write CSV: the ID if any, prediction and confidence.
+
+    Columns are matched by name. There is one row for each row of DATA, in order.
+
+    Example: nearkin predict iris.nkn --row 7,3,4.8,1.5 --proba
+    """
+    from nearkin.files import write_table
+    from nearkin.jobs import predictions
+    from nearkin.jobs.places import counted
+
+    queries = asking.queries(revoting.load(model), data, reading)
+    frames = predictions.predict(queries, predictions.Wanted(**asdict(doubts)), threads)
+    rows = write_table(frames, output, inputs=[model, *filter(None, [data])])
+    messages.note(queries.remarks)
+    if output != "-":
+        messages.say(f"Wrote {counted(rows, 'row')} to {output}.")

@@ -1,0 +1,69 @@
+"""A file's label column: which rows have a label, and whether the labels are classes at all."""
+
+import polars as pl
+
+from nearkin.files import Table
+from nearkin.jobs.places import counted
+
+_FEWEST_ROWS_TO_DOUBT = 20
+_MOST_CLASSES_PER_ROW = 0.8
+_MOST_SHADES_OF_A_CLASS = 20  # more different fractions than this are measurements
+
+
+def with_labels(file: Table, label: str) -> Table:
+    """Without the rows whose label is empty or `?`. The word NA is a label like any other."""
+    cells = file.frame[label]
+    if cells.dtype != pl.String:
+        raise ValueError(f"{file.source}: column {label!r} holds {cells.dtype}, not labels.")
+    missing = cells.is_null()
+    marks = cells == "?"
+    # Among other marks, such as ! and +, it is a class.
+    if marks.any() and not cells.filter(~marks).str.contains(r"^\W$").any():
+        missing |= marks
+    if not missing.any():
+        return file
+    if missing.all():
+        raise ValueError(
+            f"{file.source}: column {label!r} has no labels. Name the label with --label."
+        )
+    count, first = int(missing.sum()), file.rows.filter(missing)[0]
+    which = f"row {first}" if count == 1 else f"the first is row {first}"
+    return file.filter(~missing).noting(f"left out {counted(count, 'row')} with no label ({which})")
+
+
+def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -> Table:
+    """Ask about a column of IDs or measurements, and note what is merely odd."""
+    classes = file.frame[label].unique().sort()
+    rows = file.frame.height
+    if not many_classes and (doubt := _doubt(classes, rows)):
+        column = f"column {label!r}" if is_named else f"the last column, {label!r},"
+        raise ValueError(
+            f"{file.source}: {column} has {len(classes):,} different values in {rows:,} rows, "
+            f"like {doubt}. Is it really the label? If not, name the label with --label; "
+            "if so, add --many-classes."
+        )
+    if len(classes) == 1:
+        return file.noting(f"every label is {classes[0]!r}, so every prediction will be too")
+    numbers = classes.cast(pl.Float64, strict=False)
+    meanings = classes.str.to_lowercase() if numbers.has_nulls() else numbers
+    if meanings.is_duplicated().any():
+        first, second = classes.filter(meanings == meanings.filter(meanings.is_duplicated())[0])[:2]
+        return file.noting(f"the labels {first!r} and {second!r} count as different classes")
+    return file
+
+
+def _doubt(classes: pl.Series, rows: int) -> str | None:
+    if len(classes) > _MOST_SHADES_OF_A_CLASS:
+        fractions = classes.str.contains(r"^[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*$")
+        if fractions.sum() > len(classes) / 2:
+            return "a measurement"
+    if rows >= _FEWEST_ROWS_TO_DOUBT and len(classes) > _MOST_CLASSES_PER_ROW * rows:
+        return "an ID or a measurement"
+    return None
+
+
+def as_classes(labels: pl.Series) -> pl.Series:
+    """Whole numbers where that keeps every spelling, so that 2 sorts before 10; otherwise text."""
+    distinct = labels.unique()
+    again = distinct.cast(pl.Int64, strict=False).cast(pl.String)
+    return labels.cast(pl.Int64) if distinct.eq_missing(again).all() else labels

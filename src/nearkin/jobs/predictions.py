@@ -1,0 +1,89 @@
+"""A model's answers as frames, one for each batch of queries, ready for `write_table`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from nearkin.arrays import Array, Bools, Floats
+from nearkin.jobs.names import unused_name
+from nearkin.jobs.queries import Batch, Queries
+from nearkin.model import Model
+from nearkin.uncertainty import assess
+
+_DECIMALS = 12  # enough for any use, and 0.1 + 0.2 is written as 0.3
+_SHARES_AT_ONCE = 2_000_000
+_BETWEEN_LABELS = "|"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What to give beside the prediction and its confidence."""
+
+    proba: bool = False
+    """A column for each class, with its share of the vote."""
+    novelty: bool = False
+    min_confidence: float | None = None
+    max_novelty: float | None = None
+    """Past either limit the prediction is blank, and the column `abstained` is true."""
+    coverage: float | None = None
+    """The column `set`: labels that include the true one this often. It needs calibration."""
+    per_class: bool = False
+
+    @property
+    def may_abstain(self) -> bool:
+        return self.min_confidence is not None or self.max_novelty is not None
+
+
+def predict(
+    queries: Queries, wanted: Wanted | None = None, n_jobs: int | None = None
+) -> Iterator[pl.DataFrame]:
+    """The ID if there is one, `prediction`, `confidence` and what is `wanted`, in input order."""
+    model, wanted = queries.model, wanted or Wanted()
+    is_wide = wanted.proba or wanted.coverage is not None
+    for batch in queries.batches(_SHARES_AT_ONCE // len(model.classes) if is_wide else sys.maxsize):
+        with batch.naming_rows():
+            frame = predict_batch(model, batch, wanted, n_jobs)
+        yield frame
+
+
+def predict_batch(
+    model: Model, batch: Batch, wanted: Wanted, n_jobs: int | None = None
+) -> pl.DataFrame:
+    found = assess(
+        model,
+        batch.table,
+        wanted.min_confidence,
+        wanted.max_novelty,
+        shares=wanted.proba,
+        coverage=wanted.coverage,
+        per_class=wanted.per_class,
+        n_jobs=n_jobs,
+    )
+    labels = pl.Series(found.labels)
+    columns = {"prediction": labels, "confidence": _rounded(found.confidence)}
+    if wanted.novelty or wanted.max_novelty is not None:
+        columns["novelty"] = _rounded(found.novelty)
+    if wanted.may_abstain:
+        columns["prediction"] = labels.scatter(np.flatnonzero(found.abstained), None)
+        columns["abstained"] = pl.Series(found.abstained)
+    if wanted.coverage is not None:
+        columns["set"] = _sets(found.members, model.classes)
+    for label, shares in zip(model.classes, found.shares.T, strict=False) if wanted.proba else ():
+        columns[unused_name(str(label), columns)] = _rounded(shares)
+    if batch.ids is not None:
+        columns = {unused_name(batch.ids.name, columns): batch.ids} | columns
+    return pl.DataFrame(columns)
+
+
+def _rounded(values: Floats) -> pl.Series:
+    return pl.Series(values).round(_DECIMALS)
+
+
+def _sets(members: Bools, classes: Array) -> pl.Series:
+    rows, places = members.nonzero()
+    pairs = pl.DataFrame({"row": rows, "label": pl.Series(classes).cast(pl.String).gather(places)})
+    joined = pairs.group_by("row", maintain_order=True).agg(pl.col("label").str.join(_BETWEEN_LABELS))
+    return joined["label"]
