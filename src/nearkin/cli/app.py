@@ -12,18 +12,19 @@ import typer
 from nearkin.cli import messages
 from nearkin.cli.commands import COMMANDS
 from nearkin.cli.groups import with_groups
+from nearkin.cli.help import Command, Program
 from nearkin.cli.waiting import showing_progress
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 app = typer.Typer(
     add_completion=False,
-    rich_markup_mode="rich",
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Start with: nearkin demo\n\nEach command has its own --help, with an example.",
+    cls=Program,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in COMMANDS:
-    app.command()(with_groups(_command))
+    app.command(cls=Command)(with_groups(_command))
 
 
 @app.callback(invoke_without_command=True)
@@ -31,7 +32,12 @@ def _program(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    """Classify rows by their nearest neighbours, and see why."""
+    """Classify rows by their nearest neighbours, and see why.
+
+    Each command has a --help of its own.
+
+    Example: nearkin demo
+    """
     if version:
         from importlib.metadata import version as version_of
 

@@ -15,8 +15,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     flat: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
         if dataclasses.is_dataclass(parameter.annotation):
-            group = groups[parameter.name] = parameter.annotation
-            flat += inspect.signature(group).parameters.values()
+            groups[parameter.name] = parameter.annotation
+            flat += inspect.signature(groups[parameter.name]).parameters.values()
         else:
             flat.append(parameter)
 

@@ -15,7 +15,9 @@ _DATA = "A file, - for standard input, a database URL, or iris, glass, penguins 
 _ROLES = ("number", "category", "ordered", "date", "text", "id", "ignored")
 
 
-def option(names: str, metavar: str | None, help: str, panel: str | None = None, **more: Any) -> Any:
+def option(
+    names: str, metavar: str | None, help: str, panel: str | None = None, **more: Any
+) -> Any:
     """An option, given as it is to be listed. Its help states its default in words."""
     return typer.Option(
         *names.split(),

@@ -1,4 +1,4 @@
-"""Standard output for people: sentences and tables, in which no text is markup or a control code."""
+"""Standard output for people: sentences and tables, whose text is never markup or control codes."""
 
 import json
 import sys
@@ -56,7 +56,7 @@ class Page:
     def table(
         self, header: Sequence[object] | None, rows: Iterable[Sequence[Piece]], align: str
     ) -> None:
-        """`align` has a < or a > for each column. Text is cut short if it must be; numbers never."""
+        """`align` has a < or a > for each column. Text may be cut short, but never numbers."""
         heads = [[(name, "dim") for name in header]] if header else []
         lines = [list(map(_text, row)) for row in (*heads, *rows)]
         widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]

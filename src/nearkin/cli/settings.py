@@ -67,9 +67,9 @@ class Learning(Distance):
         str | None, _tuned("--learn", "NAME", "A distance learned from the labels, or none.")
     ] = None
     ties: Annotated[str, _fixed("--ties", "RULE", f"{_TIES} Default: share.")] = "share"
-    tie_break: Annotated[
-        str, _fixed("--tie-break", "RULE", f"{_TIE_BREAK} Default: shrink.")
-    ] = "shrink"
+    tie_break: Annotated[str, _fixed("--tie-break", "RULE", f"{_TIE_BREAK} Default: shrink.")] = (
+        "shrink"
+    )
     class_weight: Annotated[
         list[str] | None, _fixed("--class-weight", "CLASS=N", "Or balanced. May be repeated.")
     ] = None
@@ -84,10 +84,13 @@ class Learning(Distance):
     ] = "auto"
     scoring: Annotated[
         str | None,
-        _fixed("--scoring", "NAME", "Choose by accuracy, balanced_accuracy, f1, log_loss or brier."),
+        _fixed(
+            "--scoring", "NAME", "Choose by accuracy, balanced_accuracy, f1, log_loss or brier."
+        ),
     ] = None
     calibrate: Annotated[
-        bool, _fixed("--calibrate", None, "Withhold some rows, so that predict can take --coverage.")
+        bool,
+        _fixed("--calibrate", None, "Withhold some rows, so that predict can take --coverage."),
     ] = False
     calibration_share: Annotated[
         float | None, _fixed("--calibration-share", "SHARE", "How many to withhold. Default: 0.2.")
@@ -130,7 +133,10 @@ class Folding:
         int | None, fold_option("--repeats", "N", "Deal the folds this many times.", min=1)
     ] = None
     time_ordered: Annotated[
-        bool, fold_option("--time-ordered", None, "The rows are in time order: only the past may answer.")
+        bool,
+        fold_option(
+            "--time-ordered", None, "The rows are in time order: only the past may answer."
+        ),
     ] = False
 
     def given(self) -> "Folds | None":
@@ -156,6 +162,8 @@ class Revoting:
         model = open_model(path)
         if self.k and self.k > len(model):
             raise ValueError(f"--k is {self.k:,}, but {path} has only {len(model):,} rows.")
-        given = {"n_neighbors" if name == "k" else name: value for name, value in vars(self).items()}
+        given = {
+            "n_neighbors" if name == "k" else name: value for name, value in vars(self).items()
+        }
         changes = {name: value for name, value in given.items() if value is not None}
         return model.with_vote(replace(model.vote_settings, **changes)) if changes else model

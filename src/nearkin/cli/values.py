@@ -103,7 +103,9 @@ def choice(text: str, choices: Collection[str], option: str) -> str:
     close = difflib.get_close_matches(text, names, n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     more = "..." if len(names) > 40 else "."
-    raise ValueError(f"{option} cannot be {text!r}.{hint} Choose from {', '.join(names[:40])}{more}")
+    raise ValueError(
+        f"{option} cannot be {text!r}.{hint} Choose from {', '.join(names[:40])}{more}"
+    )
 
 
 def _or_none(text: str, choices: Collection[str], option: str) -> list[str | None]:

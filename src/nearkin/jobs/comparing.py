@@ -43,6 +43,8 @@ def compare_algorithms(
     asked = np.linspace(0, len(rows) - 1, min(most_queries, len(rows))).round().astype(np.int64)
     with naming_rows(rows.file.place):
         features, points = Features.fit(table, settings, n_jobs)
-        found = compare(points, features.metric, take(points, asked), k, exclude=asked, n_jobs=n_jobs)
+        found = compare(
+            points, features.metric, take(points, asked), k, exclude=asked, n_jobs=n_jobs
+        )
     scale = features.scale if isinstance(features.scale, str | None) else "divisors"
     return Race(found, len(rows), len(asked), k, str(metric_of(features)), scale or "none")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from nearkin.features import Role
-from nearkin.files import Table
+from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.sources import Source
 from nearkin.jobs.labelled import Labelled
 from nearkin.jobs.labels import as_classes, with_labels
@@ -104,7 +105,9 @@ class _Witness:
                 found = explain(model, queries, test.y, ids=names, n_jobs=self.n_jobs)
                 self.frames.append(found.to_frame("query").with_columns(query=test.places))
 
-    def appraisal(self, rounds: Iterable[Round], method: str, ids: pl.Series, file: Table) -> Appraisal:
+    def appraisal(
+        self, rounds: Iterable[Round], method: str, ids: pl.Series, file: Table
+    ) -> Appraisal:
         with naming_rows(file.place):
             evaluation = score_rounds(self.watch(rounds, ids), self.n_jobs)
         explanations = None
@@ -131,11 +134,11 @@ def evaluate_held_out(
 def evaluate_on_file(
     rows: Labelled, recipe: Recipe, test: Source, *, explains: bool = False
 ) -> Appraisal:
-    """Train on all of `rows`. The test file is read with the same options."""
+    """Train on all of `rows`. A test file of the same kind is read with the same options."""
     examples = rows.examples(recipe.settings.reading(), recipe.withholds_rows, recipe.n_jobs)
     with naming_rows(rows.file.place):
         model = with_history(recipe(examples), rows, recipe.settings)
-    queries = Queries(model, test, rows.options)
+    queries = Queries(model, test, rows.options if _is_alike(test, rows) else ReadOptions())
     batch = queries.whole()
     if batch.labels is None:
         raise ValueError(f"{batch.file.source} has no column {rows.label!r} to check answers by.")
@@ -145,11 +148,20 @@ def evaluate_on_file(
     tested = Examples(batch.table.take(kept), encode_labels(labels))
     ids = pl.Series("row", kept) if batch.ids is None else batch.ids.gather(kept)
     witness = _Witness(explains, recipe.n_jobs)
-    found = witness.appraisal([Round(model, examples, tested)], f"tested on {file.source}", ids, file)
+    found = witness.appraisal(
+        [Round(model, examples, tested)], f"tested on {file.source}", ids, file
+    )
     if len(strange := labels.filter(~labels.is_in(model.classes.tolist()))):
         what = f"{counted(len(strange), 'row')} with a label that training lacks"
         file = file.noting(f"counted as wrong {what}, such as {strange[0]!r}")
     return replace(found, remarks=[*queries.remarks, *(f"{file.source}: {n}" for n in file.notes)])
+
+
+def _is_alike(test: Source, rows: Labelled) -> bool:
+    """False where the options name a sheet or a table, which a file of another kind has not."""
+    options = rows.options
+    kinds = {Path(name).suffix.lower() for name in (describe_source(test), rows.file.source)}
+    return len(kinds) == 1 or not (options.sheet or options.table or options.query)
 
 
 def _like_training(file: Table, labels: pl.Series, model: Model) -> pl.Series:

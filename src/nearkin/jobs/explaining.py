@@ -24,7 +24,12 @@ def explain_batch(model: Model, batch: Batch, n_jobs: int | None = None) -> Expl
     ids = None if batch.ids is None else batch.ids.to_numpy()
     with batch.naming_rows():
         return present.explain(
-            model, batch.table, truth_of(model, batch), ids=ids, first_row=batch.start, n_jobs=n_jobs
+            model,
+            batch.table,
+            truth_of(model, batch),
+            ids=ids,
+            first_row=batch.start,
+            n_jobs=n_jobs,
         )
 
 

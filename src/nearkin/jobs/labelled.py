@@ -72,7 +72,9 @@ class Labelled:
             given = replace(settings, roles=self.roles, detect_ids=True)
             table = _with_date_order(features.read_training(frame, given, n_jobs), self.file)
         if (numbered or self.numbers[-1] >= len(self)) and not table.schema.places(Role.ID):
-            table = _with_ids(table, self.numbers.alias(unused_name("row", self.file.frame.columns)))
+            table = _with_ids(
+                table, self.numbers.alias(unused_name("row", self.file.frame.columns))
+            )
         return Examples(table, encode_labels(self.labels), self.groups, self.weights)
 
 
@@ -178,6 +180,9 @@ def _with_date_order(table: features.Table, file: Table) -> features.Table:
 
 
 def _with_ids(table: features.Table, ids: pl.Series) -> features.Table:
-    listed = (*table.schema.listed, Column(ids.name, Role.ID, "added: its place in the file, from 0"))
+    listed = (
+        *table.schema.listed,
+        Column(ids.name, Role.ID, "added: its place in the file, from 0"),
+    )
     schema = Schema("frame", len(listed), tuple(column.name for column in listed), listed)
     return replace(table, schema=schema, originals=table.frame.with_columns(ids))

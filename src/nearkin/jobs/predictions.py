@@ -85,5 +85,7 @@ def _rounded(values: Floats) -> pl.Series:
 def _sets(members: Bools, classes: Array) -> pl.Series:
     rows, places = members.nonzero()
     pairs = pl.DataFrame({"row": rows, "label": pl.Series(classes).cast(pl.String).gather(places)})
-    joined = pairs.group_by("row", maintain_order=True).agg(pl.col("label").str.join(_BETWEEN_LABELS))
+    joined = pairs.group_by("row", maintain_order=True).agg(
+        pl.col("label").str.join(_BETWEEN_LABELS)
+    )
     return joined["label"]

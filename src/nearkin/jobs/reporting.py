@@ -28,4 +28,6 @@ def write_report(
     batch = queries.whole()
     with batch.naming_rows():
         truth = truth_of(model, batch)
-        report.write_report(model, target, batch.table, truth, columns=plotted, title=title, inputs=inputs)
+        report.write_report(
+            model, target, batch.table, truth, columns=plotted, title=title, inputs=inputs
+        )

@@ -46,7 +46,7 @@ class Recipe:
         return examples.tuned(self.settings, self.n_jobs)
 
     def _withholding(self, examples: Examples, share: float) -> tuple[Ints, Ints]:
-        """The rows withheld stand for new ones, so they are the latest, or of groups of their own."""
+        """The rows withheld stand for new ones, so they are the latest, or whole groups."""
         random, cv = self.settings.generator(), self.settings.cv
         used, withheld = hold_out(len(examples), share, int(random.integers(2**32)))
         if isinstance(cv, Folds) and cv.ordered:

@@ -32,7 +32,9 @@ def read_typed_rows(rows: Sequence[str], model: Model) -> Table:
     return Table(table.frame, table.rows, "--row")
 
 
-def parse_row(row: str, columns: Sequence[Column], file_order: Sequence[str] = ()) -> dict[str, str]:
+def parse_row(
+    row: str, columns: Sequence[Column], file_order: Sequence[str] = ()
+) -> dict[str, str]:
     """Each column's text. A row may also be a whole line of the training file, label and all."""
     names = [column.name for column in columns]
     needed = [column for column in columns if column.role not in UNUSED]
@@ -42,7 +44,9 @@ def parse_row(row: str, columns: Sequence[Column], file_order: Sequence[str] = (
         return {needed[0].name: row}
     orders = [[column.name for column in needed], names, list(file_order)]
     if is_named or (equals and all("=" in cell for cell in row.split(","))):
-        return _by_name(row, [*names, *(name for name in file_order if name not in names)], orders[0])
+        return _by_name(
+            row, [*names, *(name for name in file_order if name not in names)], orders[0]
+        )
     return _by_position(row, orders)
 
 

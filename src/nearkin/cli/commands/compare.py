@@ -20,7 +20,7 @@ def compare(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Time each search algorithm, check that they agree, and say what auto picks.
+    """Time the search algorithms, and say what auto picks.
 
     Nothing is tuned: k is 5 unless given, and the metric and scale are the library's defaults.
 

@@ -15,9 +15,9 @@ def demo(
     *,
     json: Json = False,
 ) -> None:
-    """Do the whole job on a bundled table: train, evaluate, predict and explain.
+    """See the whole job done on a bundled table.
 
-    It writes no file.
+    It trains, evaluates, predicts and explains, and writes no file.
 
     Example: nearkin demo iris
     """

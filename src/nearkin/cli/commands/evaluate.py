@@ -26,7 +26,9 @@ class Testing(Folding):
         from nearkin.selection.evaluation import Every, LeaveOneOut
 
         if sum(map(bool, (self.given(), self.test, self.every, self.loo))) > 1:
-            raise ValueError("Give only one of --folds (or its options), --test, --every and --loo.")
+            raise ValueError(
+                "Give only one of --folds (or its options), --test, --every and --loo."
+            )
         if self.loo:
             return LeaveOneOut()
         return Every(self.every) if self.every else self.given() or Folds()
@@ -46,7 +48,7 @@ def evaluate(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Measure how well train's model does on rows that it never saw.
+    """Measure accuracy on rows that the model never saw.
 
     By default there are 5 folds. Settings that are not given are chosen anew inside each.
 

@@ -17,7 +17,7 @@ def explain(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Show why: each row's neighbours, their distances and weights, and the vote.
+    """Show the neighbours and the vote behind each prediction.
 
     If DATA has the label column, wrong predictions are marked.
 

@@ -15,7 +15,7 @@ def info(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Describe a model: its columns and their roles, settings, scores and format.
+    """Describe a model: columns, settings, scores and format.
 
     Example: nearkin info iris.nkn --suspects 5
     """
@@ -28,7 +28,9 @@ def info(
     opened = open_model(model)
     summary = {"model": model, "format_version": FORMAT_VERSION, **describe(opened)}
     if suspects:
-        summary["suspects"] = uncertainty.suspects(opened, suspects, n_jobs=threads).to_frame().to_dicts()
+        summary["suspects"] = (
+            uncertainty.suspects(opened, suspects, n_jobs=threads).to_frame().to_dicts()
+        )
     if json:
         print_json(summary)
     else:

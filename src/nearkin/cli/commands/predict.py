@@ -16,7 +16,8 @@ def _extra(names: str, metavar: str | None, help: str, **more: Any) -> Any:
 class Doubts:
     proba: Annotated[bool, _extra("--proba", None, "Add each class's share of the vote.")] = False
     novelty: Annotated[
-        bool, _extra("--novelty", None, "Add how unlike the training rows it is; over 1 is unusual.")
+        bool,
+        _extra("--novelty", None, "Add how unlike the training rows it is; over 1 is unusual."),
     ] = False
     min_confidence: Annotated[
         float | None,
@@ -47,9 +48,10 @@ def predict(
     reading: Reading,
     threads: Threads = None,
 ) -> None:
-    """Classify rows, and write CSV: the ID if any, prediction and confidence.
+    """Classify rows, and write the predictions.
 
-    Columns are matched by name. There is one row for each row of DATA, in order.
+    The output is CSV with one row for each row of DATA, in order: its ID if it has one, the
+    prediction and its confidence. Columns are matched by name.
 
     Example: nearkin predict iris.nkn --row 7,3,4.8,1.5 --proba
     """

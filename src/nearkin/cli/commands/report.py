@@ -20,9 +20,9 @@ def report(
     revoting: Revoting,
     reading: Reading,
 ) -> None:
-    """Write one page, which works offline, with every plot and the explanations.
+    """Write one HTML page with every plot and explanation.
 
-    The page shows training rows, so share it only as you would them.
+    The page works offline. It shows training rows, so share it only as you would them.
 
     Example: nearkin report iris.nkn --row 7,3,4.8,1.5 -o iris.html
     """

@@ -36,7 +36,9 @@ def show_headline(page: Page, appraisal: Appraisal) -> None:
     found = appraisal.evaluation
     low, high = map(percent, found.interval)
     right = f"{found.correct:,} of {found.total:,}"
-    page.say((f"Accuracy {percent(found.accuracy)}", "bold"), f": {right} right ({appraisal.method}).")
+    page.say(
+        (f"Accuracy {percent(found.accuracy)}", "bold"), f": {right} right ({appraisal.method})."
+    )
     commonest = f"always saying {found.classes[found.majority]}"
     rows: list[tuple[Piece, ...]] = [
         ("95% interval", f"{low} to {high}", ""),
@@ -56,7 +58,9 @@ def show_confusion(page: Page, found: Evaluation) -> None:
             page.heading("Confusion", "true class down, prediction across")
             rows = [
                 (
-                    labels[true] if heads is labels else f"{heads[true]:>{len(heads[-1])}} {labels[true]}",
+                    labels[true]
+                    if heads is labels
+                    else f"{heads[true]:>{len(heads[-1])}} {labels[true]}",
                     *(_count(count, true == said) for said, count in enumerate(counts)),
                 )
                 for true, counts in enumerate(found.confusion.tolist())
@@ -87,7 +91,9 @@ def _show_wrong_rows(page: Page, appraisal: Appraisal) -> None:
     remark = ""
     if len(wrong) > _MOST_WRONG_ROWS:
         remark = f"the {_MOST_WRONG_ROWS} most confident of {len(wrong):,}; --explain FILE has all"
-        wrong = wrong.sort("confidence", descending=True, maintain_order=True).head(_MOST_WRONG_ROWS)
+        wrong = wrong.sort("confidence", descending=True, maintain_order=True).head(
+            _MOST_WRONG_ROWS
+        )
     page.heading("Wrong rows", remark)
     rows = [
         ("" if name is None else name, line, label, said, f"{confidence:.0%}")

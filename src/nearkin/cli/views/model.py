@@ -10,7 +10,13 @@ Summary = Mapping[str, Any]
 
 CONTAINS_ROWS = "It contains its training rows, so share it only as you would them."
 SETTING_NAMES = {"n_neighbors": "k", "tie_break": "tie-break", "encoding": "categories"}
-_USUAL = {"learn": "none", "ties": "share", "tie_break": "shrink", "encoding": "onehot", "algorithm": "auto"}
+_USUAL = {
+    "learn": "none",
+    "ties": "share",
+    "tie_break": "shrink",
+    "encoding": "onehot",
+    "algorithm": "auto",
+}
 _MOST_CLASSES, _MOST_COLUMNS, _MOST_NAMES = 12, 30, 6
 _SCORE_NAMES = {"neg_brier_score": "Brier score", "neg_log_loss": "log loss", "f1": "F1"}
 _LOSSES = ("neg_brier_score", "neg_log_loss")
@@ -44,7 +50,9 @@ def show_info(page: Page, summary: Summary) -> None:
     page.gap()
     for note in summary["notes"]:
         page.say(f"Noted in training: {note}.")
-    page.say(f"{summary['model']} is in format version {summary['format_version']}. {CONTAINS_ROWS}")
+    page.say(
+        f"{summary['model']} is in format version {summary['format_version']}. {CONTAINS_ROWS}"
+    )
 
 
 def _show_suspects(page: Page, suspects: Sequence[Summary]) -> None:
@@ -54,7 +62,13 @@ def _show_suspects(page: Page, suspects: Sequence[Summary]) -> None:
         return
     key = "id" if "id" in suspects[0] else "row"
     rows = [
-        (one[key], one["label"], percent(one["support"]), one["suggested"], percent(one["confidence"]))
+        (
+            one[key],
+            one["label"],
+            percent(one["support"]),
+            one["suggested"],
+            percent(one["confidence"]),
+        )
         for one in suspects
     ]
     page.table([key, "label", "its vote", "suggested", "its vote"], rows, "<<><>")
@@ -74,7 +88,9 @@ def _show_tuning(page: Page, tuning: Summary) -> None:
         for place, (value, score) in enumerate(scores.items())
     ]
     page.table(None, rows, "<<>")
-    page.say(("  These scores chose the settings, so they overstate the result on new rows.", "dim"))
+    page.say(
+        ("  These scores chose the settings, so they overstate the result on new rows.", "dim")
+    )
 
 
 def setting_text(value: object) -> str:
@@ -105,7 +121,11 @@ def _show_columns(page: Page, columns: Sequence[Summary], in_full: bool) -> None
     for column in columns:
         names.setdefault(column["role"], []).append(column["name"])
     rows = [
-        (f"{len(alike):,}", _role(role), ", ".join(alike[:_MOST_NAMES]) + ", ..." * (len(alike) > _MOST_NAMES))
+        (
+            f"{len(alike):,}",
+            _role(role),
+            ", ".join(alike[:_MOST_NAMES]) + ", ..." * (len(alike) > _MOST_NAMES),
+        )
         for role, alike in names.items()
     ]
     page.table(None, rows, "><<")
@@ -128,10 +148,15 @@ def _show_settings(page: Page, summary: Summary, in_full: bool) -> None:
     how = ""
     if tuning:
         candidates = counted(tuning["candidates"], "candidate")
-        how = f"the best {_score_name(tuning['criterion'])} of {candidates}, by {tuning['validation']}"
+        criterion = _score_name(tuning["criterion"])
+        how = f"the best {criterion} of {candidates}, by {tuning['validation']}"
     page.heading("Settings", how)
     rows = [
-        (SETTING_NAMES.get(name, name.replace("_", "-")), setting_text(value), ("chosen" * (name in chosen), "dim"))
+        (
+            SETTING_NAMES.get(name, name.replace("_", "-")),
+            setting_text(value),
+            ("chosen" * (name in chosen), "dim"),
+        )
         for name, value in summary["settings"].items()
         if in_full or name in chosen or _USUAL.get(name) != value
     ]

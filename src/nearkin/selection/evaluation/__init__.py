@@ -6,7 +6,13 @@
 """
 
 from nearkin.selection.evaluation.examples import Examples
-from nearkin.selection.evaluation.results import ClassScore, Evaluation, evaluate, inner_settings, score_rounds
+from nearkin.selection.evaluation.results import (
+    ClassScore,
+    Evaluation,
+    evaluate,
+    inner_settings,
+    score_rounds,
+)
 from nearkin.selection.evaluation.rounds import Every, Holdout, LeaveOneOut, Round, play_rounds
 
 __all__ = [

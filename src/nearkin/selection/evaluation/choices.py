@@ -6,6 +6,7 @@ These scores pick nothing, so they flatter nothing. They are of the neighbours' 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,9 @@ def try_choices(round_: Round, rows: Ints, n_jobs: int | None) -> Iterator[Trial
     available = len(model.rows.searcher) - round_.leaves_one_out
     ks = sorted({*(k for k in _KS if k <= max(1, available // 2)), int(own.n_neighbors)})
     weightings = dict.fromkeys([*_WEIGHTINGS, *([] if callable(own.weights) else [own.weights])])
-    changes = [*(("n_neighbors", k) for k in ks), *(("weights", name) for name in weightings)]
-    votes = [replace(own, **{setting: value}) for setting, value in changes]  # type: ignore[arg-type]
+    changes: list[tuple[str, Any]] = [("n_neighbors", k) for k in ks]
+    changes += [("weights", name) for name in weightings]
+    votes = [replace(own, **{setting: value}) for setting, value in changes]
     # A weighting may give a far row no vote at all, which is for the caller's own settings to risk.
     with suppress(ValueError):
         right = _count_right(model, votes, round_, rows, n_jobs)
@@ -49,7 +51,9 @@ def _metrics(model: Model) -> Sequence[str]:
         return EDIT_METRICS
     if not features.schema.quantities or callable(own) or own == "precomputed":
         return ()
-    return list(dict.fromkeys([*_METRICS, *([] if features.settings.metric_is_open else [str(own)])]))
+    return list(
+        dict.fromkeys([*_METRICS, *([] if features.settings.metric_is_open else [str(own)])])
+    )
 
 
 def _under(metric: str, round_: Round, n_jobs: int | None) -> Model:

@@ -102,7 +102,9 @@ class Evaluation:
     def mistakes(self) -> list[tuple[Any, Any, int]]:
         """(true, predicted, how often), the commonest first: the matrix, for very many classes."""
         count, labels = len(self.classes), self.classes.tolist()
-        cells, times = np.unique((self.truth * count + self.predicted)[self.wrong], False, False, True)
+        cells, times = np.unique(
+            (self.truth * count + self.predicted)[self.wrong], False, False, True
+        )
         order = np.argsort(-times, kind="stable")
         pairs = zip(cells[order].tolist(), times[order].tolist(), strict=True)
         return [(labels[cell // count], labels[cell % count], often) for cell, often in pairs]
