@@ -16,7 +16,7 @@ from nearkin.features.distance import fit_metric
 from nearkin.features.encoder import Encoder, resolve_scale
 from nearkin.features.inputs import read_originals, read_queries, read_training
 from nearkin.features.maps import ColumnWeights, Map
-from nearkin.features.schema import Column, Role, Schema
+from nearkin.features.schema import UNUSED, Column, Role, Schema
 from nearkin.features.settings import LEARNING_METRICS, FeatureSettings
 from nearkin.features.summary import Summary, has_blanks
 from nearkin.features.table import Originals, Surprise, Table, first_ids, join_originals
@@ -117,6 +117,11 @@ class Features:
     @property
     def n_features_in(self) -> int:
         return self.schema.width
+
+    @property
+    def n_compared(self) -> int:
+        """The input columns that enter the distance: all but IDs and ignored ones."""
+        return max(1, self.schema.width - sum(one.role in UNUSED for one in self.schema.listed))
 
     @property
     def names(self) -> tuple[str, ...] | None:

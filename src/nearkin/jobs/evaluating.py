@@ -91,6 +91,7 @@ class _Witness:
 
     explains: bool
     n_jobs: int | None
+    tries_choices: bool = True
     settings: list[dict[str, Any]] = field(default_factory=list)
     frames: list[pl.DataFrame] = field(default_factory=list)
 
@@ -109,7 +110,9 @@ class _Witness:
         self, rounds: Iterable[Round], method: str, ids: pl.Series, file: Table
     ) -> Appraisal:
         with naming_rows(file.place):
-            evaluation = score_rounds(self.watch(rounds, ids), self.n_jobs)
+            evaluation = score_rounds(
+                self.watch(rounds, ids), self.n_jobs, tries_choices=self.tries_choices
+            )
         explanations = None
         if self.explains:
             joined = pl.concat(self.frames, how="vertical_relaxed")
@@ -118,7 +121,12 @@ class _Witness:
 
 
 def evaluate_held_out(
-    rows: Labelled, recipe: Recipe, holdout: Holdout, *, explains: bool = False
+    rows: Labelled,
+    recipe: Recipe,
+    holdout: Holdout,
+    *,
+    explains: bool = False,
+    tries_choices: bool = True,
 ) -> Appraisal:
     """The whole recipe runs anew in each fold. With `explains`, every answer is explained."""
     if isinstance(holdout, LeaveOneOut) and recipe.withholds_rows:
@@ -128,7 +136,9 @@ def evaluate_held_out(
     rounds = play_rounds(examples, holdout, recipe.settings, recipe)
     method = f"{holdout}, by group" if rows.groups is not None else str(holdout)
     ids = examples.table.frame[:, examples.table.schema.places(Role.ID)[0]]
-    return _Witness(explains, recipe.n_jobs).appraisal(rounds, method, ids, rows.file)
+    return _Witness(explains, recipe.n_jobs, tries_choices).appraisal(
+        rounds, method, ids, rows.file
+    )
 
 
 def evaluate_on_file(

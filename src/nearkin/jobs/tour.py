@@ -16,7 +16,7 @@ from nearkin.jobs.summary import describe
 from nearkin.jobs.training import Recipe, train
 from nearkin.model import Model
 from nearkin.present import Explanation
-from nearkin.selection import Folds
+from nearkin.selection import Folds, TuningSettings
 
 # Invented rows, each near a border between classes, where the neighbours are worth seeing.
 _NEW_ROWS = {
@@ -25,6 +25,8 @@ _NEW_ROWS = {
     "glass": "1.5175,13.2,3.5,1.3,72.7,0.57,8.4,0,0",
     "points": "0.35,0.38",
 }
+# Every algorithm gives the same answers, and on so few rows a tree is only more to compile.
+_RECIPE = Recipe(TuningSettings(algorithm="brute"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +43,11 @@ class Tour:
 
     @cached_property
     def model(self) -> Model:
-        return train(self._rows)
+        return train(self._rows, _RECIPE)
 
     @cached_property
     def appraisal(self) -> Appraisal:
-        return evaluate_held_out(self._rows, Recipe(), Folds())
+        return evaluate_held_out(self._rows, _RECIPE, Folds(), tries_choices=False)
 
     @cached_property
     def prediction(self) -> pl.DataFrame:

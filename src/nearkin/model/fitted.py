@@ -125,7 +125,7 @@ class Model:
         """One for each output."""
         settings = self.vote_settings
         span = self.diagonal if settings.weights == "complement" else np.inf
-        columns = self.features.n_features_in or 1
+        columns = self.features.n_compared
         pairs = zip(for_each_output(settings, len(self.outputs)), self.outputs, strict=True)
         return [Vote(one, voters, columns, span) for one, voters in pairs]
 

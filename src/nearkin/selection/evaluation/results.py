@@ -153,7 +153,9 @@ def inner_settings(settings: TuningSettings, holdout: Holdout) -> TuningSettings
     return replace(settings, cv=holdout) if is_ordered and settings.cv is None else settings
 
 
-def score_rounds(rounds: Iterable[Round], n_jobs: int | None = None) -> Evaluation:
+def score_rounds(
+    rounds: Iterable[Round], n_jobs: int | None = None, *, tries_choices: bool = True
+) -> Evaluation:
     answers, sizes = [], Counter[Any]()
     right, tried = Counter[tuple[str, int | str]](), Counter[tuple[str, int | str]]()
     classes, choice_rows = [], 0
@@ -166,7 +168,7 @@ def score_rounds(rounds: Iterable[Round], n_jobs: int | None = None) -> Evaluati
         sizes.update(_class_sizes(round_.train))
         sample = np.sort(np.random.default_rng(0).permutation(len(test))[:_ROWS_TO_TRY_CHOICES_ON])
         choice_rows += len(sample)
-        for setting, value, count in try_choices(round_, sample, n_jobs):
+        for setting, value, count in try_choices(round_, sample, n_jobs) if tries_choices else ():
             right[setting, value] += count
             tried[setting, value] += len(sample)
 
