@@ -20,11 +20,13 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from nearkin import files, uncertainty
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
+from nearkin.selection.condensing import Condenser, Seed, condense_model
 from nearkin.voting.labels import check_same_kind, encode_outputs
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from nearkin.estimators.classifier import KNeighborsClassifier
     from nearkin.present import Explanations
 
 
@@ -141,6 +143,19 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
     def suspects(self, top: int | None = 20, *, output: int = 0) -> pl.DataFrame:
         """The training rows most likely to be mislabelled, the likeliest first."""
         return uncertainty.suspects(self.model_, top, output=output, n_jobs=self.n_jobs).to_frame()
+
+    def condensed(
+        self, method: str = "hart", *, n_neighbors: int = 3, random_state: Seed = None
+    ) -> KNeighborsClassifier:
+        """A classifier of only the rows worth keeping, under this one's scaling and distance.
+
+        The parameters are those of `nearkin.condense`. After Hart's rule, one neighbour votes.
+        """
+        from nearkin.estimators.classifier import KNeighborsClassifier
+
+        condenser = Condenser(method, n_neighbors, random_state)
+        smaller = condense_model(self.model_, condenser, self.n_jobs)
+        return KNeighborsClassifier.from_model(smaller).set_params(n_jobs=self.n_jobs)  # type: ignore[no-any-return]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, training rows included, to a file that `nearkin.load` reads."""

@@ -110,6 +110,10 @@ class Features:
         """Just enough to transform other rows: small, for sending to another process."""
         return replace(self, encoder=self.filling_encoder, pieces=())
 
+    def keeping(self, rows: Ints) -> Features:
+        """With only these training rows, and still the space that all of them gave."""
+        return replace(self.without_rows(), pieces=(self.originals[rows],))
+
     def dense(self, points: Points) -> Array | None:
         """The part of the points that a map would take, if there is one."""
         return dense_part(self.encoder, points) if self._has_dense_part else None
