@@ -19,7 +19,8 @@ from nearkin.search import Neighbors, Places, Searcher
 USUAL_SHARE = 0.95
 
 _FEWEST_SAMPLED, _MOST_SAMPLED = 100, 1_000
-_NANOSECONDS = 5e9  # for a scan of all rows; only a slow metric comes near it
+# Nanoseconds of scanning. An index makes a compiled metric many times quicker than that.
+_BUDGET, _BUDGET_IN_PYTHON = 60e9, 3e9
 
 
 class Spacing(NamedTuple):
@@ -32,8 +33,7 @@ class Spacing(NamedTuple):
         rows, points = len(searcher), searcher.points
         if rows < 2:
             return cls(0.0, 0.0)
-        affordable = _NANOSECONDS / (rows * searcher.metric.cost(points))
-        size = min(rows, int(np.clip(affordable, _FEWEST_SAMPLED, _MOST_SAMPLED)))
+        size = min(rows, affordable_queries(searcher, _FEWEST_SAMPLED, _MOST_SAMPLED))
         sample = np.random.default_rng(0).choice(rows, size, replace=False)
         nearest, gaps = np.empty(size), np.empty(size)
 
@@ -50,3 +50,10 @@ class Spacing(NamedTuple):
     def novelty(self, nearest: Floats) -> Floats:
         """Of queries that are this far from their nearest training rows."""
         return nearest / self.usual if self.usual else np.where(nearest > 0, np.inf, 0.0)
+
+
+def affordable_queries(searcher: Searcher, fewest: int, most: int) -> int:
+    """How many queries can be answered in a few seconds. It is the same on every machine."""
+    metric = searcher.metric
+    budget = _BUDGET_IN_PYTHON if metric.calls_python else _BUDGET
+    return int(np.clip(budget / (len(searcher) * metric.cost(searcher.points)), fewest, most))

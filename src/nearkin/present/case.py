@@ -56,7 +56,7 @@ class Case:
             points = features.transform(table, n_jobs)
         findings = Findings.gather(model, None if X is None else points, output, n_jobs)
         total = len(findings.winners)
-        labels = _one_each("y", _read_truth(truth, model, output), total, labels)
+        labels = labels if truth is None else read_truth(truth, model, output, total)
         ids, numbers = _one_each("ids", ids, total, own_ids), first_row + np.arange(total)
         return cls(model, output, training_ids, numbers, ids, labels, originals, points, findings)
 
@@ -86,13 +86,6 @@ class Case:
     def novelty(self) -> Floats:
         return self.model.spacing.novelty(self.findings.nearest)
 
-    @property
-    def id_name(self) -> str:
-        named = (
-            column.name for column in self.model.features.schema.listed if column.role == Role.ID
-        )
-        return next(named, "row")
-
     def ids_of(self, rows: Ints) -> Array:
         return rows if self.training_ids is None else self.training_ids[rows]
 
@@ -100,11 +93,20 @@ class Case:
         return self.voters.classes[self.voters.labels[rows]]
 
 
-def _read_truth(y: Any, model: Model, output: int) -> Array | None:
+def id_name(model: Model) -> str:
+    """What the names of the training rows are called."""
+    columns = model.features.schema.listed
+    return next((column.name for column in columns if column.role == Role.ID), "row")
+
+
+def read_truth(y: Any, model: Model, output: int, rows: int) -> Array | None:
+    """The true labels for one output, from all the columns of labels or from just that one."""
     if y is None:
         return None
     columns = encode_outputs(y)
     classes, codes = columns[output if len(columns) == len(model.outputs) else 0]
+    if len(columns) not in (1, len(model.outputs)) or len(codes) != rows:
+        raise ValueError(f"y must hold one label for each of the {rows} rows.")
     check_same_kind(classes, model.outputs[output].classes)
     return classes[codes]
 

@@ -10,7 +10,7 @@ from nearkin.present import wording
 from nearkin.present.explanation import Explanation
 from nearkin.present.palette import Look, look_of
 from nearkin.present.sheet import Sheet, VoteLine, by_importance, vote_lines
-from nearkin.present.text import printable
+from nearkin.present.text import printable, show_cell, show_percent
 
 _MOST_COLUMNS = 16
 
@@ -49,5 +49,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["wording"] = wording
-    environment.filters["printable"] = printable
+    environment.filters.update(printable=printable, cell=show_cell, percent=show_percent)
     return environment

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.votes import SETTLERS
-from nearkin.present.case import Case
+from nearkin.present.case import Case, id_name
 from nearkin.present.contributions import column_shares
 from nearkin.present.explanation import Blend, ClassTie, Explanation, Neighbor, RowTie
 from nearkin.present.listing import Lines
@@ -56,7 +56,7 @@ def records_of(case: Case) -> Iterator[Explanation]:
         _class_ties(case),
         _blends(case),
         [describe_method(case.model, case.output)] * len(case),
-        [case.id_name] * len(case),
+        [id_name(case.model)] * len(case),
     )
 
 

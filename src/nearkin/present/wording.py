@@ -40,7 +40,7 @@ def describe_method(model: Model, output: int = 0) -> str:
     phrases = [
         f"k = {vote.n_neighbors}",
         f"{vote.weights if isinstance(vote.weights, str) else 'your own'} weights",
-        f"{_metric_name(model)} distance",
+        f"{metric_name(model)} distance",
     ]
     if scale is not None and features.settings.metric != "gower":
         phrases.append(f"{scale if isinstance(scale, str) else 'your own'} scaling")
@@ -109,7 +109,7 @@ def count_of(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _metric_name(model: Model) -> str:
+def metric_name(model: Model) -> str:
     settings, metric = model.features.settings, model.features.metric
     if callable(settings.metric) or settings.metric == "pyfunc":
         return "your own"

@@ -14,7 +14,7 @@ import numpy as np
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
 from nearkin.search import Neighbors, Places
-from nearkin.voting import Vote, VoteSettings, reach
+from nearkin.voting import Vote, Voters, VoteSettings, reach
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,39 +41,52 @@ class Suspects(NamedTuple):
 
 
 def suspects(
-    model: Model, top: int | None = 20, *, output: int = 0, n_jobs: int | None = None
+    model: Model,
+    top: int | None = 20,
+    *,
+    among: Ints | None = None,
+    output: int = 0,
+    n_jobs: int | None = None,
 ) -> Suspects:
-    """The `top` rows that the others outvote most clearly; with None, all that they outvote."""
+    """The `top` rows that the others outvote most clearly; with None, all that they outvote.
+
+    `among` limits the check to some rows.
+    """
     if top is not None and top < 0:
         raise ValueError(f"top must be a number of rows, or None for all; not {top!r}.")
     model.check_output(output)
     voters, ids = model.outputs[output], model.features.ids
-    winners, support, confidence = _vote_on_each_row(model, output, n_jobs)
-    outvoted = np.flatnonzero((confidence > support) & (voters.left_out(slice(None)) >= 0))
-    rows = outvoted[np.argsort((support - confidence)[outvoted].round(9), kind="stable")[:top]]
+    rows = np.arange(len(model)) if among is None else among
+    rows = rows[voters.left_out(rows) >= 0]
+    winners, support, confidence = _vote_on(rows, model, voters, n_jobs)
+    # Rounded, so that a tie outvotes nobody and equal cases stay in row order.
+    lead = (confidence - support).round(9)
+    worst = np.argsort(-lead, kind="stable")[: np.count_nonzero(lead > 0)][:top]
     return Suspects(
-        rows,
-        None if ids is None else ids[rows],
-        voters.classes[voters.labels[rows]],
-        voters.classes[winners[rows]],
-        support[rows],
-        confidence[rows],
+        rows[worst],
+        None if ids is None else ids[rows[worst]],
+        voters.classes[voters.labels[rows[worst]]],
+        voters.classes[winners[worst]],
+        support[worst],
+        confidence[worst],
     )
 
 
-def _vote_on_each_row(model: Model, output: int, n_jobs: int | None) -> tuple[Ints, Floats, Floats]:
-    voters, others = model.outputs[output], len(model.rows.searcher) - 1
-    winners, support, confidence = voters.labels.copy(), np.ones(len(model)), np.ones(len(model))
-    if not others:
-        return winners, support, confidence
+def _vote_on(
+    rows: Ints, model: Model, voters: Voters, n_jobs: int | None
+) -> tuple[Ints, Floats, Floats]:
+    """Each row's winning class, its own label's share, and the winner's share."""
+    labels, others = voters.labels[rows], len(model.rows.searcher) - 1
+    winners, support, confidence = labels.copy(), np.ones(len(rows)), np.ones(len(rows))
     k = model.vote_settings.n_neighbors
     k = k if model.rows.is_graph else min(max(k, _FEWEST_VOTERS), others)
+    if not k:
+        return winners, support, confidence
     vote = Vote(VoteSettings(k, "distance"), voters)
 
     def count(places: Places, found: Neighbors) -> None:
-        winners[places], support[places], _ = vote.scores(found, voters.labels[places], places)
-        confidence[places] = vote.scores(found, winners[places], places)[1]
+        winners[places], support[places], _ = vote.scores(found, labels[places], rows[places])
+        confidence[places] = vote.scores(found, winners[places], rows[places])[1]
 
-    model.rows.visit(None, reach([vote.settings], others), count, n_jobs)
-    confidence[np.isclose(confidence, support)] = 0  # a tie outvotes nobody
+    model.rows.visit_own(rows, reach([vote.settings], others), count, n_jobs)
     return winners, support, confidence

@@ -1,0 +1,194 @@
+"""One HTML file that shows a model whole: explanations, every picture, and doubtful labels.
+
+The page holds its own copy of Plotly and asks the network for nothing. It is meant to be mailed,
+so it is drawn again with fewer rows in the rare case that long texts make it too large.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin import progress
+from nearkin.files.atomic import atomic_output, check_output
+from nearkin.files.sources import Source
+from nearkin.model import Model
+from nearkin.present import plots
+from nearkin.present.case import id_name, read_truth
+from nearkin.present.explanations import Explanations, explain
+from nearkin.present.html import Card, template
+from nearkin.present.originals import cells_of, column_names, used_columns
+from nearkin.present.plots.axes import ColumnAxes, Columns, choose_axes
+from nearkin.present.plots.scene import MOST_ROWS
+from nearkin.present.plots.style import Fitted, model_of
+from nearkin.present.trial import Trial
+from nearkin.uncertainty import suspects
+
+MOST_BYTES = 10_000_000
+_MOST_QUERIES, _MOST_CARDS, _MARKED, _MOST_SUSPECTS, _SUSPECT_COLUMNS = 20_000, 20, 6, 10, 6
+
+
+class Picture(NamedTuple):
+    name: str
+    figure: dict[str, Any] | None
+    excuse: str = ""  # why there is no figure
+
+
+def write_report(
+    model: Fitted,
+    target: Source,
+    X: Any = None,
+    truth: Any = None,
+    *,
+    columns: Columns | None = None,
+    title: str | None = None,
+    inputs: Iterable[Source] = (),
+) -> None:
+    """Write the page, whole or not at all, and never over one of `inputs`.
+
+    The rows of `X` are explained and marked, and with their labels, `truth`, fill the confusion
+    matrix. `columns` are the two or three to plot; by default those that best part the classes.
+    """
+    model, inputs = model_of(model), list(inputs)
+    check_output(target, inputs)
+    if columns is not None:
+        choose_axes(model, columns, 3 if len(columns) == 3 else 2)
+    report = _Report(model, *_explained(model, X, truth), columns, title or "nearkin report")
+    detail = 1.0
+    while len(page := report.render(detail)) > MOST_BYTES and detail * MOST_ROWS > 10:
+        detail /= 3
+    with atomic_output(target, inputs) as file:
+        file.write(page)
+
+
+def _explained(model: Model, X: Any, truth: Any) -> tuple[Explanations | None, int]:
+    """The explanations of X or of a sample of it, and how many rows it has."""
+    if X is None:
+        return None, 0
+    table = model.features.read(X)
+    rows = np.sort(np.random.default_rng(0).permutation(len(table))[:_MOST_QUERIES])
+    labels = read_truth(truth, model, 0, len(table))
+    ids = rows if table.ids is None else table.ids[rows]
+    sample = explain(model, table.take(rows), None if labels is None else labels[rows], ids=ids)
+    return sample, len(table)
+
+
+@dataclass(frozen=True)
+class _Report:
+    model: Model
+    explanations: Explanations | None
+    queries: int
+    columns: Columns | None
+    title: str
+
+    def render(self, detail: float) -> bytes:
+        """`detail` scales the number of rows that are drawn and explained."""
+        from plotly.offline import get_plotlyjs
+
+        shown = self._worth_showing(max(1, round(detail * _MOST_CARDS)))
+        sections = {
+            "Where the rows lie": _drawn(self._maps(shown, round(detail * MOST_ROWS))),
+            "How the model does": self._judgements,
+        }
+        page = template("report.html").render(
+            report=self,
+            model=self.model,
+            cards=[] if shown is None else list(map(Card.of, shown)),
+            sections=sections,
+            plotly=get_plotlyjs(),
+        )
+        return page.encode()
+
+    @cached_property
+    def trial(self) -> Trial:
+        return Trial.of(self.model)
+
+    @property
+    def knows_truth(self) -> bool:
+        return self.explanations is not None and self.explanations.case.truth is not None
+
+    @cached_property
+    def suspects(self) -> list[dict[str, object]]:
+        """For each, the cells of a table row by their headings."""
+        features = self.model.features
+        found = suspects(self.model, _MOST_SUSPECTS, among=self.trial.rows)
+        originals = features.originals[found.rows]
+        places = used_columns(features, originals)[:_SUSPECT_COLUMNS]
+        names = column_names(features, places)
+        ids = found.rows if found.ids is None else found.ids
+        fields = (each.tolist() for each in (ids, *found[2:]))
+        rows = zip(*fields, cells_of(features, originals, places), strict=True)
+        return [
+            {
+                "id_name": id_name(self.model),
+                "fields": fields,
+                "values": dict(zip(names, cells, strict=False)),
+            }
+            for *fields, cells in rows
+        ]
+
+    def _worth_showing(self, most: int) -> Explanations | None:
+        """All in order if they are few; otherwise the wrong, the far out and the unsure first."""
+        found = self.explanations
+        if found is None or len(found) <= most:
+            return found
+        right = ~found.wrong if self.knows_truth else np.ones(len(found))
+        return found[np.lexsort((found.confidence, found.novelty <= 2, right))[:most]]
+
+    def _maps(self, shown: Explanations | None, rows: int) -> dict[str, Callable[[], Any]]:
+        model, marked = self.model, None if shown is None else shown[:_MARKED]
+        chosen = self.columns or plots.telling_columns(model, 2)
+        plane = chosen[:2] if len(chosen) > 1 else None
+        scatter = partial(plots.scatter, model, marked, max_rows=rows)
+        has_plane = isinstance(choose_axes(model, None, 2), ColumnAxes)
+        maps: dict[str, Callable[[], Any]] = {}
+        if plane and not has_plane:
+            maps["Scatter plot"] = partial(scatter, plane)
+        maps["Projection"] = partial(scatter, plane if has_plane else None)
+        maps["Decision regions"] = partial(plots.regions, model, marked, plane, max_rows=rows)
+        if not has_plane:
+            maps["3-D plot"] = partial(scatter, chosen if len(chosen) == 3 else None, dimensions=3)
+        return maps
+
+    @cached_property
+    def _judgements(self) -> list[Picture]:
+        return _drawn(
+            {
+                "Confusion matrix": self._confusion,
+                "Column weights": partial(plots.column_weights, self.model),
+                "Score against k": partial(plots.score_by_k, self.model),
+            }
+        )
+
+    def _confusion(self) -> Any:
+        model, found = self.model, self.explanations
+        if found is not None and self.knows_truth and len(found) > 1:
+            sample = f"A sample of the {self.queries:,}" if len(found) < self.queries else "The"
+            return plots.confusion(
+                found.case.truth, found.predictions, note=f"{sample} given rows."
+            )
+        (winners,) = self.trial.winners([model.votes[0].settings])
+        note = f"By {self.trial.description}."
+        if model.ensemble:
+            note += " The neighbours vote without the network."
+        if model.tuning:
+            note += " The model was tuned on these rows, so expect somewhat less on new ones."
+        return plots.confusion(model.classes[self.trial.truth], model.classes[winners], note=note)
+
+
+def _drawn(painters: dict[str, Callable[[], Any]]) -> list[Picture]:
+    """A picture that this model cannot have is excused, and the others are still drawn."""
+    pictures = []
+    with progress.task("Drawing", len(painters)) as advance:
+        for name, paint in painters.items():
+            try:
+                pictures.append(Picture(name, json.loads(paint().to_json())))
+            except ValueError as error:
+                pictures.append(Picture(name, None, str(error)))
+            advance(1)
+    return pictures
