@@ -133,7 +133,9 @@ def test_duplicates_keeps_the_first_of_each_row_and_label():
 @pytest.mark.parametrize("method", ["hart", "reduced"])
 def test_conflicting_copies_are_reported_and_the_commoner_label_wins(method):
     X, y = np.array([[0], [0], [0], [1], [5], [6]]), np.array([*"baabab"])
-    with pytest.warns(UserWarning, match=r"3 rows have a copy with another label.* 0, 1, 2 \("):
+    with pytest.warns(
+        UserWarning, match=r"3 rows have a copy with a conflicting label.* 0, 1, 2 \("
+    ):
         kept = condense(X, y, method)
     assert "".join(KNeighborsClassifier(1).fit(X[kept], y[kept]).predict(X)) == "aaabab"
 
@@ -145,7 +147,7 @@ def test_rows_that_only_the_metric_confuses_are_reported_too(method):
         assert condense(X, y, method, metric="cosine").tolist() == [0, 1, 2]
 
 
-@pytest.mark.filterwarnings("ignore:.*copy with another label")
+@pytest.mark.filterwarnings("ignore:.*conflicting label")
 @pytest.mark.parametrize("method", METHODS)
 def test_no_class_is_ever_removed(method):
     X, y = blobs(200, classes=2)

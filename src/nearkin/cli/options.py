@@ -1,6 +1,6 @@
 """The arguments, and the groups of options that say how to read a table and its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -124,12 +124,12 @@ class Labelling:
         bool, _column("--many-classes", None, "Accept a label that differs in nearly every row.")
     ] = False
 
-    def read(self, data: str, reading: Reading) -> "Labelled":
+    def read(self, data: str, reading: Reading, keep_text: bool = False) -> "Labelled":
         """The labelled rows of DATA. Whatever was left out is noted at once."""
         from nearkin.cli import messages
         from nearkin.jobs.labelled import read_labelled
 
-        rows = read_labelled(data, self._columns(), reading.options)
+        rows = read_labelled(data, self._columns(), replace(reading.options, keep_text=keep_text))
         messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
         return rows
 

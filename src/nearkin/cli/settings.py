@@ -7,11 +7,13 @@ from nearkin.cli import values
 from nearkin.cli.options import open_model, option
 
 if TYPE_CHECKING:
+    from nearkin.features import FeatureSettings
     from nearkin.jobs.labelled import Labelled
     from nearkin.jobs.training import Recipe
     from nearkin.model import Model
     from nearkin.selection import Folds
 
+CONDENSING_METHODS = "hart, reduced, wilson, wilson+hart or duplicates"
 _TIES = "Rows at equal distance: share, all or first."
 _TIE_BREAK = "Classes with equal votes: shrink, lowest or nearest."
 
@@ -55,6 +57,17 @@ class Distance:
             "encoding": self.categories,
         }
 
+    def fixed(self, command: str, usual_k: int) -> "tuple[int, FeatureSettings]":
+        """For a command that tunes nothing, and takes the library's default for what is open."""
+        from nearkin.selection import TuningSettings
+
+        settings = TuningSettings(**self.parameters())
+        if settings.has_grid:
+            raise ValueError(f"{command} takes one value each for --k, --metric and --scale.")
+        (k,) = settings.given("n_neighbors") or [usual_k]
+        (metric,), (scale,) = (settings.given(name) or ["auto"] for name in ("metric", "scale"))
+        return k, settings.features(metric, scale)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Learning(Distance):
@@ -95,12 +108,16 @@ class Learning(Distance):
     calibration_share: Annotated[
         float | None, _fixed("--calibration-share", "SHARE", "How many to withhold. Default: 0.2.")
     ] = None
+    condense: Annotated[
+        str | None, _fixed("--condense", "METHOD", f"Keep fewer rows: {CONDENSING_METHODS}.")
+    ] = None
     seed: Annotated[int, _fixed("--seed", "N", "For every random choice. Default: 0.", min=0)] = 0
 
     def recipe(self, rows: "Labelled", folds: "Folds | None", threads: int | None) -> "Recipe":
         """Classes that the options name are looked up in `rows`."""
         from nearkin.jobs.training import Recipe
         from nearkin.selection import TuningSettings
+        from nearkin.selection.condensing import Condenser
 
         named = self.class_weight or self.cost
         classes = {str(label): label for label in rows.labels.unique()} if named else {}
@@ -119,7 +136,10 @@ class Learning(Distance):
             random_state=self.seed,
         )
         share = 0.2 if self.calibrate and self.calibration_share is None else self.calibration_share
-        return Recipe(settings, share, threads)
+        condenser = (
+            Condenser(values.condensing(self.condense, "--condense")) if self.condense else None
+        )
+        return Recipe(settings, share, threads, condenser)
 
 
 def fold_option(names: str, metavar: str | None, help: str, **more: Any) -> Any:

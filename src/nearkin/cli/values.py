@@ -49,6 +49,12 @@ def learner(text: str) -> list[str | None]:
     return _or_none(text, LEARNERS, "--learn")
 
 
+def condensing(text: str, option: str) -> str:
+    from nearkin.selection.condensing import METHODS
+
+    return choice(text, METHODS, option)
+
+
 def scale(text: str | None) -> Any:
     """Numbers are a divisor for each column."""
     from nearkin.features import SCALES

@@ -154,7 +154,8 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         from nearkin.estimators.classifier import KNeighborsClassifier
 
         condenser = Condenser(method, n_neighbors, random_state)
-        smaller = condense_model(self.model_, condenser, self.n_jobs)
+        smaller, condensed = condense_model(self.model_, condenser, self.n_jobs)
+        condensed.warn_of_conflicts()
         return KNeighborsClassifier.from_model(smaller).set_params(n_jobs=self.n_jobs)  # type: ignore[no-any-return]
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -11,9 +11,11 @@ from typing import BinaryIO, TypeAlias
 
 import polars as pl
 
+from nearkin.arrays import Ints
 from nearkin.files.atomic import atomic_output, check_output
 from nearkin.files.formulas import guard_formulas
 from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
+from nearkin.files.table import Table
 
 _Writer: TypeAlias = Callable[[Iterator[pl.DataFrame], BinaryIO], None]
 
@@ -26,13 +28,14 @@ def write_table(
     target: Source = STANDARD_STREAM,
     *,
     inputs: Iterable[Source] = (),
+    semicolons: bool = False,
 ) -> int:
     """Write atomically, never over one of `inputs`, and return the number of rows.
 
     Batches need the same columns. The target and its format are checked before the
     first batch is asked for. `-` and a name with no extension get CSV.
     """
-    write, rows = _writer_for(target), 0
+    write, rows = _writer_for(target, semicolons), 0
 
     def counted(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         nonlocal rows
@@ -46,22 +49,44 @@ def write_table(
     return rows
 
 
+def write_rows(table: Table, rows: Ints, target: Source, inputs: Iterable[Source] = ()) -> None:
+    """Some rows of a file. Delimited text gets the cells as typed, and other formats their values.
+
+    A file of semicolons keeps them, since they are what says that its 1.250 is over a thousand.
+    """
+    as_typed = table.as_typed if _suffix(target) in _DELIMITERS else None
+    frame = table.frame if as_typed is None else as_typed
+    write_table(frame[rows], target, inputs=inputs, semicolons=table.delimiter == ";")
+
+
 def check_table_output(target: Source, inputs: Iterable[Source] = ()) -> None:
     """Raise now what `write_table` would raise later, before any long work is done."""
     _writer_for(target)
     check_output(target, inputs)
 
 
-def _writer_for(target: Source) -> _Writer:
-    path = Path(target)
-    is_gzipped = path.suffix.lower() == ".gz"
-    suffix = Path(path.stem if is_gzipped else path).suffix.lower()
-    if suffix not in _WRITERS:
+def _is_gzipped(target: Source) -> bool:
+    return Path(target).suffix.lower() == ".gz"
+
+
+def _suffix(target: Source) -> str:
+    return Path(Path(target).stem if _is_gzipped(target) else target).suffix.lower()
+
+
+def _writer_for(target: Source, semicolons: bool = False) -> _Writer:
+    suffix = _suffix(target)
+    if delimiter := _DELIMITERS.get(suffix):
+        write: _Writer = partial(
+            _write_delimited, ";" if semicolons and delimiter == "," else delimiter
+        )
+    elif suffix in _WRITERS:
+        write = _WRITERS[suffix]
+    else:
         raise ValueError(
             f"{describe_source(target)}: cannot write {suffix!r} files; "
             "end the name with .csv, .tsv, .xlsx, .parquet or .jsonl"
         )
-    return partial(_write_gzipped, _WRITERS[suffix]) if is_gzipped else _WRITERS[suffix]
+    return partial(_write_gzipped, write) if _is_gzipped(target) else write
 
 
 def _write_gzipped(write: _Writer, frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -156,9 +181,8 @@ def _for_excel(column: pl.Series) -> pl.Series:
     return column
 
 
+_DELIMITERS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 _WRITERS: dict[str, _Writer] = {
-    **dict.fromkeys(["", ".csv", ".txt"], partial(_write_delimited, ",")),
-    **dict.fromkeys([".tsv", ".tab"], partial(_write_delimited, "\t")),
     **dict.fromkeys([".jsonl", ".ndjson"], _write_json_lines),
     **dict.fromkeys([".parquet", ".pq"], _write_parquet),
     ".xlsx": _write_excel,

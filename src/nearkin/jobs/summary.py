@@ -24,6 +24,7 @@ def describe(model: Model) -> dict[str, Any]:
         "chosen": _chosen(model),
         "tuning": model.tuning and _tuning(model.tuning),
         "calibration_rows": len(model.calibration) if model.calibration else 0,
+        "condensed": history.get("condensed"),
         "notes": history.get("notes", []),
     }
 

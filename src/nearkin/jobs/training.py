@@ -11,6 +11,7 @@ from nearkin.jobs.places import counted, naming_rows
 from nearkin.model import Model
 from nearkin.model.tuning import TUNED
 from nearkin.selection import Folds, TuningSettings
+from nearkin.selection.condensing import Condenser, condense_model
 from nearkin.selection.evaluation import Examples
 from nearkin.uncertainty import calibrate, hold_out
 
@@ -23,6 +24,15 @@ class Recipe:
     calibration_share: float | None = None
     """This share of the rows is withheld, to calibrate sets of labels on."""
     n_jobs: int | None = None
+    condenser: Condenser | None = None
+
+    def __post_init__(self) -> None:
+        ks = self.settings.given("n_neighbors") or [1]
+        if self.condenser and self.condenser.serves_one_neighbor and ks != [1]:
+            raise ValueError(
+                f"The rows that {self.condenser.method} keeps suit only k = 1. Leave --k out, or "
+                "condense by wilson."
+            )
 
     def __call__(self, examples: Examples) -> Model:
         if self.calibration_share is None:
@@ -34,7 +44,7 @@ class Recipe:
 
     @property
     def withholds_rows(self) -> bool:
-        return self.calibration_share is not None
+        return self.calibration_share is not None or self.condenser is not None
 
     def _tuned(self, examples: Examples) -> Model:
         least = min(self.settings.given("n_neighbors") or [1])
@@ -43,7 +53,8 @@ class Recipe:
                 f"k is {least:,}, but there are only {counted(len(examples), 'row')} to learn "
                 "from. Lower --k, or leave it out to have it chosen."
             )
-        return examples.tuned(self.settings, self.n_jobs)
+        model = examples.tuned(self.settings, self.n_jobs)
+        return condense_model(model, self.condenser, self.n_jobs)[0] if self.condenser else model
 
     def _withholding(self, examples: Examples, share: float) -> tuple[Ints, Ints]:
         """The rows withheld stand for new ones, so they are the latest, or whole groups."""
@@ -71,6 +82,7 @@ def train(rows: Labelled, recipe: Recipe | None = None) -> Model:
 def with_history(model: Model, rows: Labelled, settings: TuningSettings) -> Model:
     """The model, with what it takes to read later files as this one was read."""
     history: dict[str, Any] = {
+        **model.history,
         "source": rows.file.source,
         "label": rows.label,
         "columns": rows.file.frame.columns,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nearkin.cli.commands.compare import compare
+from nearkin.cli.commands.condense import condense
 from nearkin.cli.commands.demo import demo
 from nearkin.cli.commands.evaluate import evaluate
 from nearkin.cli.commands.explain import explain
@@ -17,6 +18,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     predict,
     explain,
     evaluate,
+    condense,
     compare,
     report,
     info,

@@ -31,15 +31,10 @@ def compare(
     from nearkin.cli.page import Page, print_json
     from nearkin.cli.views.comparison import show_race
     from nearkin.jobs.comparing import compare_algorithms
-    from nearkin.selection import TuningSettings
 
-    settings = TuningSettings(**distance.parameters())
-    if settings.has_grid:
-        raise ValueError("compare takes one value each for --k, --metric and --scale.")
-    (k,), (metric,) = settings.given("n_neighbors") or [5], settings.given("metric") or ["auto"]
-    (scale,) = settings.given("scale") or ["auto"]
+    k, features = distance.fixed("compare", 5)
     rows = replace(labelling, many_classes=True).read(data, reading)
-    race = compare_algorithms(rows, settings.features(metric, scale), k, queries, threads)
+    race = compare_algorithms(rows, features, k, queries, threads)
     if json:
         print_json(race.to_dict())
     else:

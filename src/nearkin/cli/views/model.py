@@ -5,6 +5,7 @@ from typing import Any
 
 from nearkin.cli.page import Page, Piece, percent
 from nearkin.jobs.places import counted
+from nearkin.selection.condensing import CONFLICT
 
 Summary = Mapping[str, Any]
 
@@ -26,6 +27,10 @@ def show_model(page: Page, summary: Summary, in_full: bool = False) -> None:
     label = [" predicts ", (summary["label"], "bold")] if summary["label"] else [" was trained"]
     source = f" of {summary['source']}" if summary["source"] else ""
     page.say("The model", *label, f" from {counted(summary['rows'], 'row')}{source}.")
+    if condensed := summary["condensed"]:
+        page.say(f"They are what {condensed['method']} kept of {condensed['rows_before']:,}.")
+        if condensed["conflicts"]:
+            page.say(f"Of those, {condensed['conflicts']:,} {CONFLICT}.")
     _show_classes(page, summary["classes"], in_full)
     _show_columns(page, summary["columns"], in_full)
     _show_settings(page, summary, in_full)

@@ -51,9 +51,13 @@ class Store:
         before = -1
         while before < self._size:
             before = self._size
-            with progress.task("Condensing", len(rows)) as advance:
-                self._visit_blocks(rows, _BLOCKS, advance)
-        return rows[self._unsafe(rows)]
+            self._pass_over(rows[~self._ledger.is_stored[rows]])
+        self._pass_over(self.rows)
+        return self.rows[self._unsafe(self.rows)]
+
+    def _pass_over(self, rows: Ints) -> None:
+        with progress.task("Condensing", len(rows)) as advance:
+            self._visit_blocks(rows, _BLOCKS, advance)
 
     def _visit_blocks(self, rows: Ints, blocks: int, advance: progress.Advance) -> None:
         for span in spans(len(rows), -(-len(rows) // blocks)):

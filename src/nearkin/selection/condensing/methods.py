@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ from nearkin.selection.condensing.wilson import edit
 from nearkin.voting import check_k
 
 METHODS = ("hart", "reduced", "wilson", "wilson+hart", "duplicates")
+CONFLICT = "rows have a copy with a conflicting label, so no choice of rows gets them all right"
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 #: All rows, under a scaling and a metric that were fitted to only the given ones.
@@ -29,15 +31,10 @@ class Condensed(NamedTuple):
     kept: Ints
     conflicts: Ints  # rows that no distance tells from a row of another class
 
-    @property
-    def warning(self) -> str | None:
-        if not len(self.conflicts):
-            return None
-        some = ", ".join(map(str, self.conflicts[:6])) + ", ..." * (len(self.conflicts) > 6)
-        return (
-            f"{len(self.conflicts):,} rows have a copy with another label, so no choice of rows "
-            f"gets them all right: rows {some} (from 0)."
-        )
+    def warn_of_conflicts(self) -> None:
+        if rows := len(self.conflicts):
+            some = ", ".join(map(str, self.conflicts[:6])) + ", ..." * (rows > 6)
+            warnings.warn(f"{rows:,} {CONFLICT}: rows {some} (from 0).", UserWarning, stacklevel=3)
 
 
 @dataclass(frozen=True)
@@ -54,6 +51,10 @@ class Condenser:
         check_k(self.n_neighbors)
 
     @property
+    def edits(self) -> bool:
+        return self.method.startswith("wilson")
+
+    @property
     def serves_one_neighbor(self) -> bool:
         """Hart's rule keeps the rows near borders, whose second neighbour is often a rival."""
         return self.method not in ("wilson", "duplicates")
@@ -66,7 +67,7 @@ class Condenser:
             return Condensed(copies.distinct, copies.conflicting)
         copies = Copies.by_contents(space, rows)
         conflicts = copies.conflicting
-        if self.method.startswith("wilson"):
+        if self.edits:
             copies = Copies.by_contents(space, edit(space, rows, self.n_neighbors))
         if not self.serves_one_neighbor:
             return Condensed(copies.rows, conflicts)
@@ -82,7 +83,7 @@ class Condenser:
     def _in_order(self, rows: Ints) -> Ints:
         if self.random_state is None:
             return rows
-        return np.random.default_rng(self.random_state).permutation(rows)  # type: ignore[arg-type]
+        return np.random.default_rng(self.random_state).permutation(rows)
 
 
 def _safe_when_refitted(space: Space, refit: Refit, rows: Ints, kept: Ints) -> Ints:

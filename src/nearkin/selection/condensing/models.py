@@ -1,15 +1,16 @@
 """Condensing a fitted model, which keeps the scaling and the distance that all its rows gave."""
 
-import warnings
 from dataclasses import replace
 
 from nearkin.metrics import take
 from nearkin.model import Model
-from nearkin.selection.condensing.methods import Condenser
+from nearkin.selection.condensing.methods import Condensed, Condenser
 from nearkin.selection.condensing.space import Space
 
 
-def condense_model(model: Model, condenser: Condenser, n_jobs: int | None = None) -> Model:
+def condense_model(
+    model: Model, condenser: Condenser, n_jobs: int | None = None
+) -> tuple[Model, Condensed]:
     """With a k that suits the kept rows. Scores and calibration were of the others, and go."""
     space = Space.of(model.rows.points, model.features.metric, model.outputs, n_jobs)
     if not space.is_searchable:
@@ -18,8 +19,6 @@ def condense_model(model: Model, condenser: Condenser, n_jobs: int | None = None
             "kept = condense(D, y, metric='precomputed'), and fit on D[kept][:, kept]."
         )
     condensed = condenser(space)
-    if condensed.warning:
-        warnings.warn(condensed.warning, UserWarning, stacklevel=3)
     kept, vote = condensed.kept, model.vote_settings
     if condenser.serves_one_neighbor:
         vote = replace(vote, n_neighbors=1, weights="uniform")
@@ -31,5 +30,9 @@ def condense_model(model: Model, condenser: Condenser, n_jobs: int | None = None
         model.rows.settings,
         model.ensemble,
     )
-    record = {"method": condenser.method, "rows_before": len(model)}
-    return replace(smaller, history={**model.history, "condensed": record})
+    record = {
+        "method": condenser.method,
+        "rows_before": len(model),
+        "conflicts": len(condensed.conflicts),
+    }
+    return replace(smaller, history={**model.history, "condensed": record}), condensed

@@ -46,6 +46,7 @@ def report_condensing(
     y: Any,
     condenser: Condenser | None = None,
     settings: FeatureSettings | None = None,
+    *,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     folds: Folds | None = None,

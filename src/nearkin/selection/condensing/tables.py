@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -53,8 +52,7 @@ def condense(
     table = read_training(X, settings, n_jobs)
     outputs = read_voters(y, None, len(table))
     condensed = condense_table(table, outputs, condenser, settings, n_jobs)
-    if condensed.warning:
-        warnings.warn(condensed.warning, UserWarning, stacklevel=2)
+    condensed.warn_of_conflicts()
     return condensed.kept
 
 

@@ -28,4 +28,4 @@ def edit(space: Space, rows: Ints, k: int) -> Ints:
     outvoted = rows[~stays[rows]]
     best_first = outvoted[np.argsort(-support[outvoted], kind="stable")]
     stays[space.firsts_of_lost_classes(best_first, rows[stays[rows]])] = True
-    return rows[stays[rows]]
+    return rows.compress(stays[rows])
