@@ -2,9 +2,9 @@
 
 A distance that is a sum over columns splits into its terms: for Euclid, those of the squared
 distance. The terms of a category's codes, or of a number and its blank mark, go to the one column
-that they came from. Behind a linear map, each axis hands its term back to the columns in proportion
-to what they moved it by (Aumann and Shapley's rule), so a column that offsets others gets a
-negative share. Behind a network, or under a user's function, there is no such split.
+that they came from. A learned projection and Mahalanobis's distance mix the columns, so there each
+gets a share in proportion to what its difference would add on its own. Behind a network, or under
+a user's function, there is no split.
 """
 
 from dataclasses import replace
@@ -35,10 +35,11 @@ def column_shares(
     totals = np.zeros((len(tables[0]), features.schema.width))
     parts = zip(_parts(features.metric, own, other), features.sources, strict=True)
     for (metric, ours, theirs, whole), sources in parts:
-        terms = whole[:, None] if len(sources) == 1 else _terms(metric, ours, theirs)
-        if terms is not None and not len(sources):
-            terms = _before_maps(features, terms, tables)
-            sources = features.encoder.dense_sources(features.schema)
+        if not len(sources):
+            sources = np.unique(features.encoder.dense_sources(features.schema))
+            terms = _terms_before_maps(features, tables, metric.power or 2)
+        else:
+            terms = whole[:, None] if len(sources) == 1 else _terms(metric, ours, theirs)
         if terms is None:
             return None
         np.add.at(totals.T, sources, (_as_shares(terms) * whole[:, None]).T)
@@ -60,8 +61,7 @@ def _terms(metric: Metric, own: Array, other: Array) -> Floats | None:
         return terms
     gaps: Floats = np.subtract(own, other, dtype=np.float64)
     if metric.name == "mahalanobis":
-        form = np.asarray(metric.params["VI"])
-        return gaps * (gaps @ (form + form.T))  # type: ignore[no-any-return]
+        return np.square(gaps) * np.diag(metric.params["VI"])
     if metric.name in ("cosine", "correlation"):
         centred = metric.name == "correlation"
         return np.square(_directions(own, centred) - _directions(other, centred))
@@ -85,19 +85,20 @@ def _sparse_shares(metric: Metric, own: Any, other: Any, places: Ints) -> Floats
     return None if terms is None else _as_shares(terms)
 
 
-def _before_maps(features: Features, terms: Floats, tables: list[Table]) -> Floats | None:
-    """The terms of the mapped axes, shared out among the columns that went into the maps."""
-    unmapped = replace(features, encoder=replace(features.encoder, maps=()))
-    own, other = (dense_part(unmapped.encoder, unmapped.transform(table)) for table in tables)
-    gaps: Floats = np.subtract(own, other, dtype=np.float64)
-    matrix = np.eye(gaps.shape[1])
-    for mapping in features.encoder.maps:
+def _terms_before_maps(features: Features, tables: list[Table], power: float) -> Floats | None:
+    """For each input column of the dense part, how far its difference alone moves a point."""
+    encoder = features.encoder
+    sources = encoder.dense_sources(features.schema)
+    matrix = np.eye(len(sources))
+    for mapping in encoder.maps:
         if not isinstance(mapping, ColumnWeights | Projection):
             return None
         matrix = mapping(matrix)
-    moved = gaps @ matrix
-    per_unit = np.divide(terms, moved, out=np.zeros_like(terms), where=moved != 0)
-    return gaps * (per_unit @ matrix.T)
+    unmapped = replace(features, encoder=replace(encoder, maps=()))
+    own, other = (dense_part(unmapped.encoder, unmapped.transform(table)) for table in tables)
+    gaps = np.subtract(own, other, dtype=np.float64)
+    moves = (gaps[:, sources == one] @ matrix[sources == one] for one in np.unique(sources))
+    return np.column_stack([(np.abs(move) ** power).sum(axis=1) for move in moves])
 
 
 def _directions(vectors: Array, centred: bool) -> Floats:

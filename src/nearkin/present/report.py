@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin import progress
+from nearkin.errors import RowError
 from nearkin.files.atomic import atomic_output, check_output
 from nearkin.files.sources import Source
 from nearkin.model import Model
@@ -30,7 +31,7 @@ from nearkin.present.trial import Trial
 from nearkin.uncertainty import suspects
 
 MOST_BYTES = 10_000_000
-_MOST_QUERIES, _MOST_CARDS, _MARKED, _MOST_SUSPECTS, _SUSPECT_COLUMNS = 20_000, 20, 6, 10, 6
+_MOST_QUERIES, _MOST_CARDS, _MARKED, _MOST_SUSPECTS, _SUSPECT_COLUMNS = 20_000, 20, 3, 10, 6
 
 
 class Picture(NamedTuple):
@@ -74,8 +75,11 @@ def _explained(model: Model, X: Any, truth: Any) -> tuple[Explanations | None, i
     rows = np.sort(np.random.default_rng(0).permutation(len(table))[:_MOST_QUERIES])
     labels = read_truth(truth, model, 0, len(table))
     ids = rows if table.ids is None else table.ids[rows]
-    sample = explain(model, table.take(rows), None if labels is None else labels[rows], ids=ids)
-    return sample, len(table)
+    try:
+        found = explain(model, table.take(rows), None if labels is None else labels[rows], ids=ids)
+    except RowError as error:
+        raise RowError.of(rows[error.row], error.problem) from error
+    return found, len(table)
 
 
 @dataclass(frozen=True)
@@ -157,13 +161,11 @@ class _Report:
 
     @cached_property
     def _judgements(self) -> list[Picture]:
-        return _drawn(
-            {
-                "Confusion matrix": self._confusion,
-                "Column weights": partial(plots.column_weights, self.model),
-                "Score against k": partial(plots.score_by_k, self.model),
-            }
-        )
+        painters: dict[str, Callable[[], Any]] = {"Confusion matrix": self._confusion}
+        if self.model.features.n_compared > 1:
+            painters["Column weights"] = partial(plots.column_weights, self.model)
+        painters["Score against k"] = partial(plots.score_by_k, self.model)
+        return _drawn(painters)
 
     def _confusion(self) -> Any:
         model, found = self.model, self.explanations

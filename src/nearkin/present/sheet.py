@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple
 
 from nearkin.present.explanation import Explanation, Neighbor, differ
-from nearkin.present.text import show_cell, show_distance, show_percent
-from nearkin.present.wording import count_of, show_label
+from nearkin.present.text import show_cell, show_percent
+from nearkin.present.wording import count_of, distance_text, show_label
 
 _MOST_LINES, _MOST_VOTES = 40, 8
 
@@ -18,7 +18,7 @@ class Cell(NamedTuple):
 
     @property
     def percent(self) -> str:
-        return show_percent(self.share) if abs(self.share) > 0.005 else ""
+        return show_percent(self.share) if self.share > 0.005 else ""
 
 
 class Line(NamedTuple):
@@ -62,8 +62,6 @@ class Sheet(NamedTuple):
         hidden, notes = len(explanation.values) - len(self.columns), []
         if self.has_shares:
             notes.append("Percentages are each column's share of the distance.")
-        if any(cell.share < -0.005 for line in self.lines for cell in line.cells):
-            notes.append("A negative one offsets the differences in related columns.")
         missing = [count_of(hidden, "more column")] * (hidden > 0)
         missing += [count_of(self.unlisted, "farther neighbour")] * (self.unlisted > 0)
         return " ".join(notes + [f"Not shown: {' and '.join(missing)}."] * bool(missing))
@@ -83,7 +81,7 @@ def by_importance(explanation: Explanation) -> list[str]:
     for row in rows:
         for name, value in explanation.values.items():
             shares = row.contributions
-            totals[name] += abs(shares[name]) if shares else differ(value, row.values[name])
+            totals[name] += shares[name] if shares else differ(value, row.values[name])
     return sorted(totals, key=totals.__getitem__, reverse=True)
 
 
@@ -117,5 +115,5 @@ def _line(explanation: Explanation, row: Neighbor, columns: list[str]) -> Line:
             for c in columns
         ]
     weight = f"{row.weight:.4f}" if row.weight == 0 or row.weight >= 1e-4 else f"{row.weight:.0e}"
-    distance, agrees = show_distance(row.distance), row.label == explanation.prediction
+    distance, agrees = distance_text(explanation, row), row.label == explanation.prediction
     return Line("for" if agrees else "against", name, row.label, distance, weight, cells)

@@ -29,14 +29,6 @@ def show_cell(value: object, longest: int = 200) -> str:
     return printable(text if len(text) <= longest else text[: longest - 1] + "…")
 
 
-def show_distance(distance: float) -> str:
-    if distance.is_integer() and distance < 1e7:
-        return f"{distance:.0f}"
-    if not 1e-3 <= distance < 1e7:
-        return f"{distance:.3e}"
-    return f"{distance:.{4 if distance < 1000 else 1}f}"
-
-
 def show_percent(share: float) -> str:
     """Never 100% or 0% for a share that is not quite that."""
     if 0.995 <= share < 1 - 1e-9:

@@ -46,7 +46,7 @@ class Trial:
         """(settings, rows): the class numbers."""
         model, voters = self.model, self.model.outputs[0]
         span = model.diagonal if any(one.weights == "complement" for one in settings) else np.inf
-        votes = [Vote(one, voters, model.features.n_features_in, span) for one in settings]
+        votes = [Vote(one, voters, model.features.n_compared, span) for one in settings]
         winners = np.empty((len(votes), len(self.rows)), np.int64)
 
         def count(places: Places, found: Neighbors) -> None:

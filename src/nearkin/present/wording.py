@@ -8,8 +8,8 @@ from typing import Any
 
 from nearkin.features import ColumnWeights, Network, Projection
 from nearkin.model import Model
-from nearkin.present.explanation import ClassTie, Explanation, RowTie
-from nearkin.present.text import printable, show_cell, show_distance, show_percent
+from nearkin.present.explanation import ClassTie, Explanation, Neighbor, RowTie
+from nearkin.present.text import printable, show_cell, show_percent
 
 _POWERS = {1: "Manhattan", 2: "Euclidean", math.inf: "Chebyshev"}
 _PROPER = ("euclidean", "manhattan", "chebyshev", "mahalanobis", "hamming", "jaccard", "canberra")
@@ -101,6 +101,15 @@ def remarks(explanation: Explanation) -> list[str]:
     return sentences + _rival(explanation)
 
 
+def distance_text(explanation: Explanation, row: Neighbor) -> str:
+    """Without decimals if all the distances are whole, as those between strings are."""
+    distance = row.distance
+    if distance and not 1e-3 <= distance < 1e7:
+        return f"{distance:.3e}"
+    whole = distance.is_integer() and all(n.distance.is_integer() for n in explanation.neighbors)
+    return f"{distance:.{0 if whole else 4 if distance < 1000 else 1}f}"
+
+
 def show_label(label: object) -> str:
     return show_cell(label, 80)
 
@@ -139,7 +148,7 @@ def _rival(explanation: Explanation) -> list[str]:
     if rival is None:
         return []
     name = f"{printable(explanation.id_name)} {show_cell(rival.id, 40)} ({show_label(rival.label)})"
-    sentence = f"The nearest of another class is {name}, at {show_distance(rival.distance)}."
+    sentence = f"The nearest of another class is {name}, at {distance_text(explanation, rival)}."
     if len(explanation.values) < 2 or not differences:
         return [sentence]
     shares = rival.contributions

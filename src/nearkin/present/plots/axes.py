@@ -22,7 +22,7 @@ from nearkin.present.text import show_percent
 Columns: TypeAlias = Sequence[str | int]
 
 _MILLISECONDS_IN_A_DAY = 86_400_000
-_MOST_TICKS, _JITTER, _ROWS_TO_JUDGE_BY = 30, 0.2, 5_000
+_MOST_TICKS, _ROWS_TO_JUDGE_BY = 30, 5_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ColumnAxes:
         return "The model also uses other columns." if others else ""
 
     def __call__(self, rows: Originals) -> Floats:
-        """(rows, axes). Rows of one category are spread a little, so that they can be seen."""
+        """(rows, axes)."""
         table = read_originals(self.model.features.schema, rows)
         return np.column_stack([_positions(table, place) for place in self.places])
 
@@ -78,7 +78,10 @@ class ProjectedAxes:
 
     def layouts(self) -> list[dict[str, Any]]:
         axes = range(1, len(self.flat_map.spreads) + 1)
-        return [{"title": {"text": f"projection {n}"}, "showticklabels": False} for n in axes]
+        return [
+            {"title": {"text": f"projection {n}"}, "showticklabels": False, "ticks": ""}
+            for n in axes
+        ]
 
 
 Axes: TypeAlias = ColumnAxes | ProjectedAxes
@@ -143,9 +146,7 @@ def _place_of(model: Model, column: str | int) -> int:
 def _positions(table: Table, place: int) -> Floats:
     schema = table.schema
     if place in schema.categories:
-        codes = table.codes[schema.categories.index(place)]
-        shifts = np.random.default_rng(place).uniform(-_JITTER, _JITTER, len(codes))
-        return np.asarray(codes + shifts)
+        return table.codes[schema.categories.index(place)].astype(np.float64)
     numbers = dense_columns(table.numbers, np.array([schema.quantities.index(place)]))[:, 0]
     is_date = bool(schema.listed) and schema.listed[place].role == Role.DATE
     return numbers.astype(np.float64) * (_MILLISECONDS_IN_A_DAY if is_date else 1)

@@ -37,7 +37,7 @@ def query_traces(scene: Scene) -> list[Any]:
     shares = map(show_percent, scene.case.findings.confidence.tolist())
     to_rival = {"color": FAINT, "width": 1 if flat else 3, "dash": "dot"}
     return [
-        _spokes(scene, having, rivals[having], "nearest of<br>another class", to_rival),
+        _spokes(scene, having, rivals[having], "nearest other", to_rival),
         _spokes(
             scene,
             lines.queries,
@@ -65,9 +65,8 @@ def query_arrows(scene: Scene) -> list[dict[str, Any]]:
     drawn = np.r_[scene.places, scene.query_places]
     drawn = drawn[np.isfinite(drawn).all(axis=1)]
     arrows, taken = [], np.empty((0, 2))
-    for place, caption in zip(
-        scene.query_places[:_MOST_ARROWS], _captions(scene.case), strict=False
-    ):
+    most = _MOST_ARROWS if drawn.shape[1] == 2 else 1  # in 3-D, captions would cross as it turns
+    for place, caption in zip(scene.query_places[:most], _captions(scene.case), strict=False):
         if not np.isfinite(place).all():
             continue
         low, span = drawn.min(axis=0), np.maximum(np.ptp(drawn, axis=0), 1e-300)
@@ -92,9 +91,10 @@ def _captions(case: Case) -> list[str]:
 
 
 def _spokes(scene: Scene, queries: Ints, rows: Ints, name: str, line: dict[str, Any]) -> Any:
-    ends = scene.query_places[queries], scene.places[np.searchsorted(scene.rows, rows)]
+    ends = scene.query_places[queries], scene.dot_places[np.searchsorted(scene.rows, rows)]
     path = np.stack([*ends, np.full_like(ends[0], np.nan)], axis=1).reshape(-1, ends[0].shape[1])
-    return scene.trace(path, mode="lines", name=name, line=line, hoverinfo="skip")
+    opacity = float(np.interp(len(rows), [10, 60], [0.9, 0.35]))
+    return scene.trace(path, mode="lines", name=name, line=line, opacity=opacity, hoverinfo="skip")
 
 
 def _clearest_way(start: Floats, rows: Floats, captions: Floats) -> Floats:

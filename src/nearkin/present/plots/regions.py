@@ -37,20 +37,16 @@ def regions(
     order = _own_order(scene)
     judge = _stand_in(scene, np.flatnonzero(drawn)) if order is None else model
     side = int(affordable_queries(judge.rows.searcher, _FEWEST_CELLS, _MOST_CELLS) ** 0.5)
-    xs, ys = (_ticks(cells, side) for cells in np.r_[scene.places, scene.query_places].T)
+    xs, ys = (_ticks(cells, side) for cells in np.r_[scene.dot_places, scene.query_places].T)
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     if order is None:
-        winners, note = (
-            judge.predict(grid),
-            "Of a stand-in that votes alike but sees only these axes.",
-        )
+        winners = judge.predict(grid)
+        note = f"{axes.note} The regions are those of a stand-in that sees only these two axes."
     else:
-        labels = model.answers(grid[:, order])[0].labels
-        winners, note = np.searchsorted(model.classes, labels), "The model's answer at each point."
+        winners = np.searchsorted(model.classes, model.answers(grid[:, order])[0].labels)
+        note = "The model's answer at each point."
     traces = [_tints(xs, ys, winners.reshape(side, side)), *scene.dots(), *query_traces(scene)]
-    figure = scene.figure(
-        traces, "Decision regions", f"{note} {axes.note}".strip(), query_arrows(scene)
-    )
+    figure = scene.figure(traces, "Decision regions", note.strip(), query_arrows(scene))
     figure.update_xaxes(range=[xs[0], xs[-1]], showgrid=False)
     return figure.update_yaxes(range=[ys[0], ys[-1]], showgrid=False)
 

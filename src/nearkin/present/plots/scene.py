@@ -15,11 +15,14 @@ from nearkin.present.case import Case, id_name
 from nearkin.present.originals import cells_of, column_names, used_columns
 from nearkin.present.palette import look_of
 from nearkin.present.plots.axes import Axes, ColumnAxes
-from nearkin.present.plots.style import GRID, INK, finish, inert
+from nearkin.present.plots.style import GRID, finish, inert
 
 MOST_ROWS = 3_000
 MOST_CLASSES = 56  # as many as there are looks
 _OTHERS = "#b5b5b5"
+_CAMERA = {"eye": {"x": 0.9, "y": -1.95, "z": 0.75}, "center": {"z": -0.15}}
+_NAME_STYLE = {"showarrow": False, "bgcolor": "white", "font": {"size": 11, "weight": 600}}
+_FEW_VALUES, _CROWD = 32, 15
 _HOVER_COLUMNS, _NAMED_IN_PLACE = 4, range(8, MOST_CLASSES + 1)
 
 
@@ -53,6 +56,12 @@ class Scene:
         return self.axes(self.model.features.originals[self.rows])
 
     @cached_property
+    def dot_places(self) -> Floats:
+        """Along an axis of few values rows are spread a little, not to hide each other."""
+        spreads = [_spread(cells) for cells in self.places.T]
+        return self.places + spreads * np.random.default_rng(0).uniform(-1, 1, self.places.shape)
+
+    @cached_property
     def query_places(self) -> Floats:
         return self.places[:0] if self.case is None else self.axes(self.case.originals)
 
@@ -79,7 +88,7 @@ class Scene:
         groups.insert(0, (-1, ~np.isin(self.labels, self.named_classes)))
         return [
             self.trace(
-                self.places[chosen & members],
+                self.dot_places[chosen & members],
                 mode="markers",
                 name="other classes" if label < 0 else inert(self.model.classes[label], 28),
                 legendgroup=str(label),
@@ -96,7 +105,7 @@ class Scene:
         """`marks` are Plotly annotations."""
         figure = go.Figure(traces)
         many = len(self.named_classes) > 20
-        finish(figure, title, " ".join(filter(None, [note, *self._notes()])), 640 if many else 520)
+        finish(figure, title, " ".join(filter(None, [note, *self._notes()])), 750 if many else 520)
         figure.update_layout(legend_tracegroupgap=0, showlegend=True)
         layouts = dict(zip(("xaxis", "yaxis", "zaxis"), self.axes.layouts(), strict=False))
         if len(layouts) == 2:
@@ -105,13 +114,13 @@ class Scene:
             name: {**layout, "gridcolor": GRID, "zeroline": False}
             for name, layout in layouts.items()
         }
-        scene = {**walls, "annotations": marks, "aspectmode": "cube"}
+        scene = {**walls, "annotations": marks, "aspectmode": "cube", "camera": _CAMERA}
         return figure.update_layout(scene=scene, margin={"l": 0, "b": 0})
 
     def _marker(self, label: int, size: float, opacity: float) -> dict[str, Any]:
         color, shape, _ = look_of(label) if label >= 0 else (_OTHERS, "circle", "")
         if self.places.shape[1] == 3:
-            size *= 0.25 if shape == "x" else 0.6  # Plotly draws that one far larger in 3-D
+            size *= 0.2 if shape == "x" else 0.45  # Plotly draws that one far larger in 3-D
         outline = {"width": 1.3, "color": color} if "open" in shape else {"width": 0}
         return {"color": color, "symbol": shape, "size": size, "opacity": opacity, "line": outline}
 
@@ -143,27 +152,32 @@ class Scene:
         return np.fromiter(texts, object)
 
     def _class_names(self) -> list[dict[str, Any]]:
-        """Once colours repeat, each class is also named where its rows are."""
+        """Once colours repeat, each class is also named where its rows are, if there is room."""
         if len(np.unique(self.labels)) not in _NAMED_IN_PLACE:
             return []
         drawn = np.isfinite(self.places).all(axis=1)
-        return [
-            {
-                **dict(zip("xy", np.median(self.places[members], axis=0), strict=True)),
-                "text": inert(self.model.classes[label], 12),
-                "showarrow": False,
-                "font": {"size": 11, "color": INK, "weight": 600},
-                "bgcolor": "rgba(255,255,255,0.8)",
-                "bordercolor": look_of(label).color,
-            }
-            for label in self.named_classes.tolist()
-            if (members := drawn & (self.labels == label)).any()
-        ]
+        names: list[dict[str, Any]] = []
+        for label in np.unique(self.labels[drawn]).tolist():
+            x, y = np.median(self.dot_places[drawn & (self.labels == label)], axis=0)
+            text = inert(self.model.classes[label], 12)
+            width, height = np.ptp(self.places[drawn], axis=0) * (0.025 * (len(text) + 1), 0.035)
+            if all(abs(x - other["x"]) > width or abs(y - other["y"]) > height for other in names):
+                names.append({"x": x, "y": y, "text": text, "bordercolor": look_of(label).color})
+        return [{**name, **_NAME_STYLE} for name in names]
 
     def _notes(self) -> list[str]:
         notes, total = [], len(self.model)
         if len(self.rows) < total:
             notes.append(f"A sample of {len(self.rows):,} of the {total:,} training rows.")
+        if not np.array_equal(self.places, self.dot_places, equal_nan=True):
+            notes.append("Equal values are spread a little.")
         if blank := int(np.isnan(np.r_[self.places, self.query_places]).any(axis=1).sum()):
             notes.append(f"Rows left out for a blank: {blank:,}.")
         return notes
+
+
+def _spread(cells: Floats) -> float:
+    """How far to either side of its value a row may be drawn."""
+    values = np.unique(cells[np.isfinite(cells)])
+    crowded = 1 < len(values) <= _FEW_VALUES and len(cells) > _CROWD * len(values)
+    return 0.35 * float(np.diff(values).min()) if crowded else 0.0

@@ -47,10 +47,12 @@ def score_by_k(model: Fitted) -> go.Figure:
     note = f"Scored by {inert(tuning.validation, 200)}."
     if model.tuning:
         note += " The choice was made on these rows, so expect somewhat less on new ones."
+    if tuning.criterion != tuning.scoring:
+        note += f" It went by {_score_name(tuning.criterion)}, so the ring may not be the highest."
     finish(figure, "Score against k", note, 110 + 330 * rows)
     ks = np.unique(table["n_neighbors"])
     figure.update_xaxes(type="log", title_text="k", tickvals=_spread_out(ks.tolist()), tickangle=0)
-    figure.update_yaxes(title_text=inert(tuning.scoring.replace("_", " ")), col=1)
+    figure.update_yaxes(title_text=_score_name(tuning.scoring), col=1)
     figure.update_layout(margin_t=figure.layout.margin.t + 20, legend_tracegroupgap=0)
     return figure.update_annotations(font_size=12)
 
@@ -86,6 +88,10 @@ def _space_name(tuning: Tuning, candidate: int) -> str:
     metric, scale, learn = (tuning.candidates[n][candidate] for n in ("metric", "scale", "learn"))
     scaling = {"auto": "", "none": ", unscaled"}.get(str(scale), f", {scale} scaling")
     return inert(f"{metric}{scaling}{'' if learn == 'none' else f', {learn}'}", 60)
+
+
+def _score_name(scoring: str) -> str:
+    return inert(scoring.replace("neg_", "negated ").replace("_", " ").replace("brier", "Brier"))
 
 
 def _line(weighting: str, number: int, first: bool) -> go.Scatter:

@@ -44,8 +44,8 @@ def finish(figure: go.Figure, title: str, note: str, height: int = 520) -> go.Fi
                 "text": title,
                 "subtitle": {"text": "<br>".join(lines), "font": {"size": 12, "color": FAINT}},
                 "font": {"size": 16, "weight": 600},
-                **{"x": 0, "xref": "container", "xanchor": "left", "pad": {"l": 14}},
-                **{"y": 1 - 26 / height, "yref": "container", "yanchor": "top"},
+                **{"x": 0, "xref": "container", "xanchor": "left", "pad": {"l": 14, "t": 26}},
+                **{"y": 1, "yref": "container", "yanchor": "top"},
             },
             margin={"t": 70 + _NOTE_LINE * len(lines), "l": 60, "r": 20, "b": 55},
             legend={"itemsizing": "constant", "font": {"size": 12}},
@@ -57,4 +57,9 @@ def finish(figure: go.Figure, title: str, note: str, height: int = 520) -> go.Fi
     )
 
 
-_AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 14}},
+}

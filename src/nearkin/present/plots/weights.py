@@ -24,8 +24,7 @@ def column_weights(model: Fitted) -> go.Figure:
     if shares is None or not shares.any():
         raise ValueError("This model's distance cannot be split among columns.")
     weights = shares.sum(axis=0) / shares.sum()
-    top = np.argsort(-np.abs(weights), kind="stable")[:_MOST_BARS]
-    top = top[np.argsort(-weights[top], kind="stable")]
+    top = np.argsort(-weights, kind="stable")[:_MOST_BARS]
     names = [inert(name, 30) for name in column_names(features, places[top])]
     bars = go.Bar(
         x=weights[top],
@@ -40,8 +39,6 @@ def column_weights(model: Fitted) -> go.Figure:
     note = "Each column's mean share of the distance between two training rows."
     if len(top) < len(places):
         note += f" The {len(top)} largest of {features.n_features_in:,}."
-    if weights[top[-1]] < 0:
-        note += " A negative one offsets the differences in related columns."
     figure = finish(go.Figure(bars), "Column weights", note, max(440, 150 + 20 * len(top)))
     figure.update_xaxes(tickformat=".0%").update_layout(margin_r=50, bargap=0.35)
     ticks = {"tickvals": list(range(len(top))), "ticktext": names, "ticklabelstandoff": 6}
