@@ -83,7 +83,7 @@ class KNeighborsClassifier(NeighborsEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 5,
+        n_neighbors: int | None = 5,
         *,
         weights: Weighting | None = "uniform",
         algorithm: str = "auto",
@@ -172,9 +172,8 @@ class KNeighborsClassifier(NeighborsEstimator):
 
     def _vote_settings(self) -> VoteSettings:
         weights = "uniform" if self.weights is None else self.weights
-        return VoteSettings(
-            self.n_neighbors, weights, self.ties, self.tie_break, self.class_weight, self.cost
-        )
+        k = VoteSettings.n_neighbors if self.n_neighbors is None else self.n_neighbors
+        return VoteSettings(k, weights, self.ties, self.tie_break, self.class_weight, self.cost)
 
 
 def load(path: str | os.PathLike[str]) -> KNeighborsClassifier:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, Ints
 from nearkin.cells import AmbiguousCell, blank, date_order, parse_dates, parse_numbers
 from nearkin.errors import RowError
 from nearkin.features.frames import (
+    ROWS_QUICKER_IN_PYTHON,
     as_polars,
     as_text,
     ordered_places,
@@ -19,21 +20,25 @@ from nearkin.features.frames import (
     usable_names,
 )
 from nearkin.features.levels import BLANK, UNSEEN
-from nearkin.features.roles import assign_roles
-from nearkin.features.schema import Column, Role, Schema
+from nearkin.features.roles import assign_roles, given_roles
+from nearkin.features.schema import UNUSED, Column, Role, Schema
 from nearkin.features.settings import FeatureSettings
 from nearkin.features.table import Surprise, Table
 from nearkin.threads import run_all
 
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _ROWS_WORTH_THREADS = 5000
+_FLAGS = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0}
 
 
 def read_training_frame(
     X: Any, names: tuple[str, ...] | None, settings: FeatureSettings, n_jobs: int | None
 ) -> Table:
     rows, width = X.shape
-    frame = unshared(as_polars(X, range(width), usable_names(names, width)))
+    usable = usable_names(names, width)
+    given = given_roles(settings.roles or {}, usable)
+    unused = [usable[place] for place, role in given.items() if role in UNUSED]
+    frame = unshared(as_polars(X, range(width), usable, unused))
     n_jobs = n_jobs if rows > _ROWS_WORTH_THREADS else 1
     columns = assign_roles(frame, names is not None, ordered_places(X), settings, n_jobs)
     table = read_columns(Schema("frame", width, names, columns), frame, 0, n_jobs)
@@ -52,7 +57,9 @@ def read_query_frame(
     own: bool,
 ) -> Table:
     places = schema.match(names and usable_names(names, len(names)), X.shape[1])
-    frame = as_polars(X, list(places.values()), [schema.columns[ours].name for ours in places])
+    columns = [schema.columns[ours] for ours in places]
+    unused = [column.name for column in columns if column.role in UNUSED]
+    frame = as_polars(X, list(places.values()), [column.name for column in columns], unused)
     return read_columns(schema, unshared(frame) if own else frame, first_row, n_jobs)
 
 
@@ -102,6 +109,10 @@ def with_new_levels(schema: Schema, frame: pl.DataFrame) -> Schema:
 
 def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
     """Polars finds the exact spellings. Each other spelling is looked up once."""
+    if len(cells) <= ROWS_QUICKER_IN_PYTHON:
+        few = list(map(column.levels.code, spellings_of(cells)))
+        if UNSEEN not in few:
+            return np.array(few, np.int32), None
     text = as_text(cells)
     exact = text.cast(column.levels.dtype, strict=False).to_physical()
     if not exact.has_nulls():
@@ -113,12 +124,25 @@ def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
     which = others.cast(pl.Enum(distinct)).to_physical().to_numpy()
     codes = exact.to_numpy(writable=True)
     codes[np.isnan(codes)] = found[which]
-    is_ordered = column.role == Role.ORDERED
-    excused = blank(distinct).to_numpy() if is_ordered else np.array([not s for s in spellings])
-    strange = (found == UNSEEN) & ~excused
-    example = _quoted(spellings[strange.argmax()])
-    surprise = Surprise(column.name, "unseen", int(strange[which].sum()), example)
-    return codes.astype(np.int32), surprise if surprise.count else None
+    return codes.astype(np.int32), _unseen(column, distinct, (found == UNSEEN) * np.bincount(which))
+
+
+def _unseen(column: Column, distinct: pl.Series, counts: Ints) -> Surprise | None:
+    """`counts` are the rows of each spelling that is no level. A blank is seldom a surprise.
+
+    It is one where training has a level such as NA, which pandas reads as a blank by default.
+    """
+    spellings, levels = spellings_of(distinct), column.levels.dtype.categories
+    lost = levels.filter(blank(levels))
+    if column.role == Role.ORDERED:
+        counts = counts * ~blank(distinct).to_numpy()
+    elif lost.is_empty():
+        counts = counts * np.array([spelling != BLANK for spelling in spellings])
+    if not counts.any():
+        return None
+    first = spellings[counts.nonzero()[0][0]]
+    example = _quoted(first) if first else f"a blank (was {_quoted(lost[0])} read as missing?)"
+    return Surprise(column.name, "unseen", int(counts.sum()), example)
 
 
 def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
@@ -147,9 +171,10 @@ def _numbers(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float() or cells.dtype.is_integer():
         return cells.cast(pl.Float64)
     numbers = parse_numbers(cells)
-    if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
-        flags = cells.str.strip_chars().str.to_lowercase()
-        return numbers.fill_null(flags.replace_strict({"false": 0.0, "true": 1.0}, default=None))
+    # Among other numbers, "no" is a word out of place.
+    if numbers.null_count() > cells.null_count() and numbers.is_in([0.0, 1.0]).all():
+        flags = as_text(cells).str.strip_chars().str.to_lowercase()
+        return numbers.fill_null(flags.replace_strict(_FLAGS, default=None))
     return numbers
 
 

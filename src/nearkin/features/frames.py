@@ -1,7 +1,8 @@
 """Brings pandas frames and arrays of mixed cells into Polars, with no need of PyArrow."""
 
+import datetime
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -13,17 +14,26 @@ from nearkin.arrays import Array
 from nearkin.features.levels import BLANK
 from nearkin.features.schema import default_names, listing
 
+#: Up to so many rows, a call into Polars or pandas costs more than a loop over the cells.
+ROWS_QUICKER_IN_PYTHON = 64
 _BLANK_TYPES = ("NoneType", "NAType", "NaTType")
 
 
-def as_polars(X: Any, places: Sequence[int], names: Sequence[str]) -> pl.DataFrame:
-    """These columns of X under these names. They may share memory with X."""
-    columns = {}
-    for place, name in zip(places, names, strict=True):
+def as_polars(
+    X: Any, places: Sequence[int], names: Sequence[str], unused: Collection[str] = ()
+) -> pl.DataFrame:
+    """These columns of X under these names. They may share memory with X.
+
+    An `unused` column may hold anything: what Polars has no type for is kept as text.
+    """
+    columns, (given, convert) = {}, _columns(X, places)
+    for cells, name in zip(given, names, strict=True):
         try:
-            columns[name] = _column(X, place)
+            columns[name] = convert(cells)
         except TypeError as error:
-            raise TypeError(f"Column {name!r}: {error}") from error
+            if name not in unused:
+                raise TypeError(f"Column {name!r}: {error}") from error
+            columns[name] = pl.Series(list(map(_spelled, cells)), dtype=pl.String)
     return pl.DataFrame(columns)
 
 
@@ -43,9 +53,14 @@ def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 
 def usable_names(names: Sequence[str] | None, width: int) -> Sequence[str]:
+    """Polars takes `*` and `^...$` for patterns, so those gain a space, which matching ignores."""
     if repeated := [name for name, times in Counter(names or ()).items() if times > 1]:
         raise ValueError(f"X has {listing(repeated)} more than once. Give each its own name.")
-    return names or default_names(width)
+    return [name + " " * _is_pattern(name) for name in names or default_names(width)]
+
+
+def _is_pattern(name: str) -> bool:
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
 
 
 def ordered_places(X: Any) -> set[int]:
@@ -73,11 +88,18 @@ def unshared(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(c.clone().extend(c.head(1)).head(frame.height) for c in borrowed)
 
 
-def _column(X: Any, place: int) -> pl.Series:
+def _columns(X: Any, places: Sequence[int]) -> tuple[list[Any], Callable[[Any], pl.Series]]:
+    """Some columns as their own library has them, and what converts one."""
     if isinstance(X, pl.DataFrame):
-        cells = X.to_series(place)
-        return _from_cells(cells.to_list()) if cells.dtype == pl.Object else cells
-    return _from_array(X[:, place]) if isinstance(X, np.ndarray) else _from_pandas(X.iloc[:, place])
+        return list(map(X.to_series, places)), _from_polars
+    if isinstance(X, np.ndarray):
+        return [X[:, place] for place in places], _from_array
+    every = [cells for _, cells in X.items()]  # far quicker than `iloc`
+    return [every[place] for place in places], _from_pandas
+
+
+def _from_polars(cells: pl.Series) -> pl.Series:
+    return _from_cells(cells.to_list()) if cells.dtype == pl.Object else cells
 
 
 def _from_array(cells: Array) -> pl.Series:
@@ -92,18 +114,25 @@ def _from_array(cells: Array) -> pl.Series:
 
 def _from_pandas(cells: Any) -> pl.Series:
     dtype = cells.dtype
-    if dtype.kind == "M":
-        return _from_array(cells.to_numpy("datetime64[us]"))
     if isinstance(dtype, np.dtype):
         return _from_array(cells.to_numpy())
+    if dtype.kind == "M":
+        return _from_array(cells.to_numpy("datetime64[us]"))
+    if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):
+        values = _from_array(cells.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)))
+        return values.scatter(np.flatnonzero(cells.array.isna()), None) if cells.hasnans else values
+    if dtype.name.startswith("period"):
+        return _from_pandas(cells.dt.to_timestamp())
     if dtype.name == "category":
         spellings = spellings_of(_from_cells(dtype.categories.tolist()))
         levels = pl.Series([*spellings, None], dtype=pl.Enum(list(dict.fromkeys(spellings))))
-        codes = cells.array.codes
+        codes: Array = cells.array.codes
+    elif len(cells) <= ROWS_QUICKER_IN_PYTHON:
+        return _from_cells(cells.to_numpy(object, na_value=None).tolist())
     else:
         codes, distinct = cells.array.factorize()
         levels = _from_cells([*distinct.tolist(), None])
-    return levels.gather(codes)  # the code of a blank is -1
+    return levels[codes]  # the code of a blank is -1
 
 
 def _from_cells(cells: list[Any]) -> pl.Series:
@@ -115,7 +144,7 @@ def _from_cells(cells: list[Any]) -> pl.Series:
         if issubclass(kind, Collection | complex) and not issubclass(kind, str | bytes):
             raise TypeError(
                 "each cell of the argument must be a string, a date or a number, not "
-                f"{kind.__name__!r}. Drop the column, or use a callable metric."
+                f"{kind.__name__!r}. Give the column the role 'ignored', or use a callable metric."
             )
     cells = [None if type(c).__name__ in _BLANK_TYPES or c != c else c for c in cells]
     types = set(map(type, cells)) - {type(None)}
@@ -125,6 +154,8 @@ def _from_cells(cells: list[Any]) -> pl.Series:
         return pl.Series([None if c is None else int(c) for c in cells], strict=False)
     if all(issubclass(kind, Real | Decimal) for kind in types):
         return pl.Series(np.array(cells, dtype=np.float64))
+    if types == {datetime.time}:
+        return pl.Series(cells, dtype=pl.Time)
     return pl.Series([_spelled(cell) for cell in cells], dtype=pl.String)
 
 

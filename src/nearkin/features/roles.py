@@ -22,7 +22,7 @@ def assign_roles(
     settings: FeatureSettings,
     n_jobs: int | None,
 ) -> tuple[Column, ...]:
-    given = _given_roles(settings.roles or {}, frame.columns)
+    given = given_roles(settings.roles or {}, frame.columns)
     mixed = not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes)
     wants_text = settings.metric in EDIT_METRICS
     clues = [Clues(cells, named, settings.detect_ids, wants_text, mixed) for cells in frame]
@@ -57,7 +57,7 @@ def assign_roles(
     return tuple(columns)
 
 
-def _given_roles(roles: Roles, names: Sequence[str]) -> dict[int, str | Sequence[object]]:
+def given_roles(roles: Roles, names: Sequence[str]) -> dict[int, str | Sequence[object]]:
     keys = [
         names[key] if isinstance(key, int) and -len(names) <= key < len(names) else str(key)
         for key in roles

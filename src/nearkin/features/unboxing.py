@@ -46,9 +46,11 @@ def unboxed(X: Any) -> Any:
     if is_from("polars", "DataFrame", X):
         return X.to_numpy() if all(t.is_float() or t.is_integer() for t in X.dtypes) else X
     if is_frame(X):
-        plain = all(isinstance(t, np.dtype) and t.kind in _NUMERIC_KINDS for t in X.dtypes)
-        cells = X.to_numpy() if plain else X
-        return cells.astype(np.float64) if plain and cells.dtype == object else cells
+        dtypes = set(X.dtypes.tolist())
+        if not all(isinstance(t, np.dtype) and t.kind in _NUMERIC_KINDS for t in dtypes):
+            return X
+        # Left to itself, pandas would make objects of flags beside numbers.
+        return X.to_numpy(np.result_type(bool, *dtypes))
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(np.float64), np.nan)
     cells = _as_array(X)

@@ -92,7 +92,7 @@ class Frame:
     def opened(self) -> pl.DataFrame:
         import polars as pl
 
-        return pl.DataFrame([column.opened() for column in self.columns])
+        return pl.DataFrame({column.name: column.opened() for column in self.columns})
 
 
 def as_record(rows: Any) -> Array | SparseRows | Frame:
