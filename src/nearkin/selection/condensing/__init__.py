@@ -7,6 +7,7 @@ a method to a user's rows, `models` to a fitted model, and `report` measures wha
 from nearkin.selection.condensing.methods import CONFLICT, METHODS, Condensed, Condenser, Seed
 from nearkin.selection.condensing.models import condense_model
 from nearkin.selection.condensing.report import CondensingReport, report_condensing
+from nearkin.selection.condensing.space import Space
 from nearkin.selection.condensing.tables import condense
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Condenser",
     "CondensingReport",
     "Seed",
+    "Space",
     "condense",
     "condense_model",
     "report_condensing",
