@@ -171,7 +171,7 @@ def test_strings_show_themselves():
 def test_values_are_those_given_and_not_scaled():
     X, y = bundled("penguins")
     (one,) = KNeighborsClassifier().fit(X.to_pandas(), y).explain(X[3])
-    assert one.values == X.row(3, named=True) | {"bill_length_mm": None}
+    assert one.values == X.row(3, named=True)
     assert all(near.values == X.row(near.row, named=True) for near in one.neighbors)
 
 

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from plotly.offline import get_plotlyjs
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
@@ -33,7 +34,7 @@ def test_a_browser_draws_every_plot_without_an_error(tmp_path):
     page = open_page(tmp_path / "iris.html")
     assert page["errors"] == []
     assert [plot["title"] for plot in page["plots"]] == titles_in(tmp_path / "iris.html")
-    assert len(page["plots"]) >= 7 and all(plot["marks"] for plot in page["plots"])
+    assert len(page["plots"]) == 8 and all(plot["marks"] for plot in page["plots"])
     petals = page["plots"][0]
     assert petals["title"] == "Training rows by petal_length and petal_width"
     assert petals["marks"] >= 151 and "query 0: Iris-versicolor" in petals["text"]
@@ -83,6 +84,13 @@ def test_a_model_of_one_row_excuses_what_it_cannot_show(tmp_path):
     assert "Confusion matrix: not drawn" in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_a_condensed_model_is_not_judged_on_its_own_rows(tmp_path):
+    model = KNeighborsClassifier().fit(*bundled("iris")).condensed()
+    write_report(model, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "Condensing kept these of 150 rows" in page and "leave-one-out" not in page
+
+
 def test_a_million_rows_are_sampled(tmp_path):
     rows = RANDOM.normal(size=(1_000_000, 3))
     model = KNeighborsClassifier().fit(rows, (rows[:, 0] * 4).astype(int) % 26)
@@ -93,10 +101,10 @@ def test_a_million_rows_are_sampled(tmp_path):
 
 
 def test_a_page_that_would_be_too_large_draws_fewer_rows(tmp_path, monkeypatch):
-    model = KNeighborsClassifier().fit([f"{n}{'<' * 40}" for n in range(3_000)], [0, 1] * 1_500)
-    monkeypatch.setattr(report, "MOST_BYTES", 7_000_000)
+    model = KNeighborsClassifier().fit([f"{n}{'<' * 40}" for n in range(1_200)], [0, 1] * 600)
+    monkeypatch.setattr(report, "MOST_BYTES", len(get_plotlyjs()) + 1_500_000)
     write_report(model, tmp_path / "page.html")
-    assert (tmp_path / "page.html").stat().st_size < 7_000_000
+    assert (tmp_path / "page.html").stat().st_size < report.MOST_BYTES
     assert b"A sample of" in (tmp_path / "page.html").read_bytes()
 
 

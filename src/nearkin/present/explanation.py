@@ -134,10 +134,11 @@ class Explanation:
 
 
 def differ(one: Any, other: Any) -> bool:
-    """Two blanks are alike. Items that cannot say whether they are equal count as different."""
+    """Two blanks are alike. Other items go by their text, since `==` may give no plain answer."""
     if is_blank(one) or is_blank(other):
         return is_blank(one) != is_blank(other)
-    return (one == other) is not True
+    plain = isinstance(one, int | float) and isinstance(other, int | float)
+    return bool(one != other if plain else str(one) != str(other))
 
 
 def _json_values(values: dict[str, Any]) -> dict[str, object]:

@@ -42,7 +42,7 @@ def cells_of(features: Features, originals: Originals, places: Ints) -> list[lis
         from_frame = features.schema.names or features.schema.width > 1
         return [list(item) if from_frame else [item] for item in originals.items]
     if form == "frame":
-        return list(map(list, rows.select(column_names(features, places)).iter_rows()))
+        return list(map(list, rows[column_names(features, places)].fill_nan(None).iter_rows()))
     matrix = rows[:, None] if form == "strings" else as_typed(dense_columns(rows, places))
     cells: list[list[object]] = matrix.tolist()
     return cells

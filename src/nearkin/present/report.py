@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -25,9 +25,11 @@ from nearkin.present.explanations import Explanations, explain
 from nearkin.present.html import Card, template
 from nearkin.present.originals import cells_of, column_names, used_columns
 from nearkin.present.plots.axes import ColumnAxes, Columns, choose_axes
-from nearkin.present.plots.scene import MOST_ROWS
+from nearkin.present.plots.scene import MOST_ROWS, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
 from nearkin.present.trial import Trial
+from nearkin.selection.condensing import Condenser
+from nearkin.selection.condensing.space import Space
 from nearkin.uncertainty import suspects
 
 MOST_BYTES = 10_000_000
@@ -113,6 +115,10 @@ class _Report:
         return Trial.of(self.model)
 
     @property
+    def is_condensed(self) -> bool:
+        return "condensed" in self.model.history
+
+    @property
     def knows_truth(self) -> bool:
         return self.explanations is not None and self.explanations.case.truth is not None
 
@@ -157,7 +163,19 @@ class _Report:
         maps["Decision regions"] = partial(plots.regions, model, marked, plane, max_rows=rows)
         if not has_plane:
             maps["3-D plot"] = partial(scatter, chosen if len(chosen) == 3 else None, dimensions=3)
+        if not self.is_condensed:
+            maps["Condensing"] = partial(self._condensing, plane, rows)
         return maps
+
+    def _condensing(self, plane: Columns | None, most: int) -> Any:
+        """What Hart's rule keeps of the rows that the pictures show."""
+        model = self.model
+        rows = sample_rows(model, min(most, len(self.trial.rows)))
+        space = Space.of(model.rows.points, model.features.metric, model.outputs, None)
+        weights = np.zeros(len(model))
+        weights[rows] = space.weights[rows]
+        kept = Condenser("hart")(replace(space, weights=weights)).kept
+        return plots.condensed(model, kept, plane, among=rows)
 
     @cached_property
     def _judgements(self) -> list[Picture]:

@@ -25,6 +25,8 @@ class Trial:
 
     @classmethod
     def of(cls, model: Model) -> Trial:
+        if "condensed" in model.history:
+            raise ValueError("The rows of a condensed model were picked, so they cannot judge it.")
         size = affordable_queries(model.rows.searcher, _FEWEST_ROWS, _MOST_ROWS)
         return cls(model, np.sort(np.random.default_rng(0).permutation(len(model))[:size]))
 

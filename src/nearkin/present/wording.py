@@ -18,7 +18,7 @@ _METRICS = {
     "levenshtein": "edit",
     "normalized_levenshtein": "normalised edit",
 }
-_MAPS = {
+_MAPS: dict[type, str] = {
     ColumnWeights: "learned column weights",
     Projection: "a learned projection",
     Network: "an autoencoder",
@@ -44,7 +44,7 @@ def describe_method(model: Model, output: int = 0) -> str:
     ]
     if scale is not None and features.settings.metric != "gower":
         phrases.append(f"{scale if isinstance(scale, str) else 'your own'} scaling")
-    phrases += [_MAPS[type(mapping)] for mapping in features.encoder.maps]
+    phrases += [_MAPS.get(type(mapping), "a learned distance") for mapping in features.encoder.maps]
     if len(model.outputs[output].weights):
         phrases.append("weighted rows")
     if vote.class_weight is not None:
