@@ -1,5 +1,6 @@
 """The commands gathered into one program, and every way in which a run can end."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from nearkin.cli.help import Command, Program
 from nearkin.cli.waiting import showing_progress
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     add_completion=False,
@@ -54,7 +56,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The libraries make many objects that last, and walking over them is a fifth of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
+    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:  # already reported; Python would try again on its way out
