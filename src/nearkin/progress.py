@@ -10,14 +10,14 @@ Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance
 
 COMPILING = "Compiling for this processor, once"
 
-_UNHEARD: AbstractContextManager[Advance] = nullcontext(lambda steps: None)
+UNHEARD: AbstractContextManager[Advance] = nullcontext(lambda steps: None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Announce work of `total` steps. Any thread may call the function that this yields."""
     listener = _listener.get()
-    return listener(description, total) if listener else _UNHEARD
+    return listener(description, total) if listener else UNHEARD
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from nearkin.jobs.summary import settings_of
 from nearkin.jobs.training import Recipe, with_history
 from nearkin.model import Model
 from nearkin.present import explain
+from nearkin.selection import Folds
 from nearkin.selection.evaluation import (
     Evaluation,
     Examples,
@@ -134,11 +135,13 @@ def evaluate_held_out(
     recipe = replace(recipe, settings=inner_settings(recipe.settings, holdout))
     examples = rows.examples(recipe.settings.reading(), True, recipe.n_jobs)
     rounds = play_rounds(examples, holdout, recipe.settings, recipe)
-    method = f"{holdout}, by group" if rows.groups is not None else str(holdout)
     ids = examples.table.frame[:, examples.table.schema.places(Role.ID)[0]]
-    return _Witness(explains, recipe.n_jobs, tries_choices).appraisal(
-        rounds, method, ids, rows.file
-    )
+    witness = _Witness(explains, recipe.n_jobs, tries_choices)
+    found = witness.appraisal(rounds, str(holdout), ids, rows.file)
+    if isinstance(holdout, Folds):  # a table of few rows or groups gets fewer than were asked for
+        dealt = replace(holdout, count=max(2, len(found.settings) // holdout.repeats))
+        return replace(found, method=f"{dealt}{', by group' * (rows.groups is not None)}")
+    return found
 
 
 def evaluate_on_file(

@@ -6,7 +6,7 @@ from nearkin.files import Table
 from nearkin.jobs.places import counted
 
 _FEWEST_ROWS_TO_DOUBT = 20
-_MOST_CLASSES_PER_ROW = 0.8
+_MOST_CLASSES_PER_ROW, _MOST_CLASSES = 0.8, 50_000
 _MOST_SHADES_OF_A_CLASS = 20  # more different fractions than this are measurements
 
 
@@ -45,6 +45,8 @@ def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -
     if len(classes) == 1:
         return file.noting(f"every label is {classes[0]!r}, so every prediction will be too")
     numbers = classes.cast(pl.Float64, strict=False)
+    if not numbers.has_nulls() and len(classes) > max(_MOST_SHADES_OF_A_CLASS, rows / 4):
+        return file.noting(f"each of the {len(classes):,} numbers in {label!r} counts as a class")
     meanings = classes.str.to_lowercase() if numbers.has_nulls() else numbers
     if meanings.is_duplicated().any():
         first, second = classes.filter(meanings == meanings.filter(meanings.is_duplicated())[0])[:2]
@@ -57,7 +59,7 @@ def _doubt(classes: pl.Series, rows: int) -> str | None:
         fractions = classes.str.contains(r"^[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*$")
         if fractions.sum() > len(classes) / 2:
             return "a measurement"
-    if rows >= _FEWEST_ROWS_TO_DOUBT and len(classes) > _MOST_CLASSES_PER_ROW * rows:
+    if rows >= _FEWEST_ROWS_TO_DOUBT and len(classes) > min(_MOST_CLASSES_PER_ROW * rows, _MOST_CLASSES):
         return "an ID or a measurement"
     return None
 

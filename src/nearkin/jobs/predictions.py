@@ -1,13 +1,16 @@
 """A model's answers as frames, one for each batch of queries, ready for `write_table`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from nearkin import progress
 from nearkin.arrays import Array, Bools, Floats
+from nearkin.files import write_table
+from nearkin.files.sources import STANDARD_STREAM, Source
 from nearkin.jobs.names import unused_name
 from nearkin.jobs.queries import Batch, Queries
 from nearkin.model import Model
@@ -76,6 +79,25 @@ def predict_batch(
     if batch.ids is not None:
         columns = {unused_name(batch.ids.name, columns): batch.ids} | columns
     return pl.DataFrame(columns)
+
+
+def write(
+    frames: Iterable[pl.DataFrame], target: Source, inputs: Iterable[Source] = ()
+) -> tuple[int, int]:
+    """Write predictions as they come. Returns how many rows there were, and how many abstained."""
+    abstained = 0
+    # On standard output the rows themselves show the progress, and a bar would cut through them.
+    watch = progress.UNHEARD if target == STANDARD_STREAM else progress.task("Predicting rows")
+
+    def counting(frame: pl.DataFrame) -> pl.DataFrame:
+        nonlocal abstained
+        abstained += frame["prediction"].null_count()
+        advance(frame.height)
+        return frame
+
+    with watch as advance:
+        rows = write_table(map(counting, frames), target, inputs=inputs)
+    return rows, abstained
 
 
 def _rounded(values: Floats) -> pl.Series:

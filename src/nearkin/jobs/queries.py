@@ -77,7 +77,7 @@ class Queries:
     def whole(self) -> Batch:
         """All the rows as one batch."""
         if self.source is None:
-            return self.batch(read_typed_rows(self.typed, self.model))
+            return self.batch(read_typed_rows(self.typed, self.model, self.reading))
         return self.batch(read_whole(self.source, self.reading))
 
     @property

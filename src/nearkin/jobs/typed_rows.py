@@ -3,12 +3,14 @@
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from nearkin.features import Column, Role
 from nearkin.features.schema import UNUSED, listing
-from nearkin.files import Table
+from nearkin.files import ReadOptions, Table
+from nearkin.files.column_types import ColumnTyper
 from nearkin.files.options import name_key
 from nearkin.jobs.names import find_column
 from nearkin.jobs.places import counted
@@ -22,14 +24,17 @@ _NAMED_VALUE = re.compile(
 )
 
 
-def read_typed_rows(rows: Sequence[str], model: Model) -> Table:
-    """A table of text with the columns that any of the rows gives. An empty value is a blank."""
+def read_typed_rows(rows: Sequence[str], model: Model, options: ReadOptions) -> Table:
+    """A table with the columns that any of the rows gives. An empty value is a blank."""
     columns = model.features.columns
     cells = [parse_row(row, columns, model.history.get("columns", ())) for row in rows]
     names = [column.name for column in columns if any(column.name in row for row in cells)]
     frame = {name: [row.get(name, "").strip() or None for row in cells] for name in names}
     table = Table.numbered(pl.DataFrame(frame, dict.fromkeys(names, pl.String)), 1)
-    return Table(table.frame, table.rows, "--row")
+    try:
+        return replace(ColumnTyper(options)(table), source="--row")
+    except ValueError as error:
+        raise ValueError(f"--row: {error}") from None
 
 
 def parse_row(

@@ -55,13 +55,14 @@ def predict(
 
     Example: nearkin predict iris.nkn --row 7,3,4.8,1.5 --proba
     """
-    from nearkin.files import write_table
     from nearkin.jobs import predictions
     from nearkin.jobs.places import counted
 
     queries = asking.queries(revoting.load(model), data, reading)
     frames = predictions.predict(queries, predictions.Wanted(**asdict(doubts)), threads)
-    rows = write_table(frames, output, inputs=[model, *filter(None, [data])])
+    rows, abstained = predictions.write(frames, output, [model, *filter(None, [data])])
     messages.note(queries.remarks)
+    if abstained:
+        messages.note([f"Abstained on {abstained:,} of {counted(rows, 'row')}"])
     if output != "-":
         messages.say(f"Wrote {counted(rows, 'row')} to {output}.")

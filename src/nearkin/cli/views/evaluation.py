@@ -1,12 +1,11 @@
 """An evaluation, from the headline down to the rows that went wrong."""
 
 from collections import Counter
-from itertools import zip_longest
 
 from rich.cells import cell_len
 
 from nearkin.cli.page import Page, Piece, percent
-from nearkin.cli.views.model import SETTING_NAMES, setting_text
+from nearkin.cli.views.model import SETTING_NAMES, setting_text, show_scores
 from nearkin.jobs.evaluating import Appraisal
 from nearkin.jobs.places import counted
 from nearkin.selection.evaluation import Evaluation
@@ -99,7 +98,7 @@ def _show_wrong_rows(page: Page, appraisal: Appraisal) -> None:
         ("" if name is None else name, line, label, said, f"{confidence:.0%}")
         for name, line, label, said, confidence in wrong.iter_rows()
     ]
-    header = [appraisal.ids.name, "line", "true class", "prediction", "confidence"]
+    header = [appraisal.ids.name, "file row", "true class", "prediction", "confidence"]
     page.table(header, rows, "<><<>")
 
 
@@ -109,16 +108,7 @@ def _show_choices(page: Page, found: Evaluation) -> None:
         return
     sample = f", on a sample of {found.choice_rows:,} rows" * (found.choice_rows < found.total)
     page.heading("What each choice is worth", f"one changed at a time{sample}")
-    columns = [
-        [
-            (value, (percent(score), "bold" if score == max(scores.values()) else ""), "")
-            for value, score in scores.items()
-        ]
-        for scores in choices.values()
-    ]
-    header = [head for name in choices for head in (SETTING_NAMES.get(name, name), "accuracy", "")]
-    rows = [sum(parts, ()) for parts in zip_longest(*columns, fillvalue=("", "", ""))]
-    page.table(header, rows, "<><" * len(choices))
+    show_scores(page, choices, "accuracy", percent)
 
 
 def _show_settings(page: Page, appraisal: Appraisal) -> None:

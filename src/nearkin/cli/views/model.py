@@ -1,6 +1,7 @@
 """A model's summary, as `train`, `info` and `demo` show it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from nearkin.cli.page import Page, Piece, percent
@@ -83,19 +84,24 @@ def _show_tuning(page: Page, tuning: Summary) -> None:
     """The scores by which the settings were chosen."""
     scoring = tuning["scoring"]
     page.heading("Tuning", f"the best {_score_name(scoring)} that each value reached")
-    rows = [
-        (
-            SETTING_NAMES.get(name, name) if place == 0 else "",
-            value,
-            f"{-score:.4f}" if scoring in _LOSSES else percent(score),
-        )
-        for name, scores in tuning["best_score_by"].items()
-        for place, (value, score) in enumerate(scores.items())
-    ]
-    page.table(None, rows, "<<>")
+    as_text = (lambda score: f"{-score:.4f}") if scoring in _LOSSES else percent
+    show_scores(page, tuning["best_score_by"], "", as_text)
     page.say(
         ("  These scores chose the settings, so they overstate the result on new rows.", "dim")
     )
+
+
+def show_scores(
+    page: Page, scores: Mapping[str, Mapping[Any, float]], unit: str, as_text: Callable[[float], str]
+) -> None:
+    """A table for each setting, side by side, with its best scores in bold."""
+    columns = [
+        [(value, (as_text(score), "bold" * (score == max(by.values()))), "") for value, score in by.items()]
+        for by in scores.values()
+    ]
+    header = [head for name in scores for head in (SETTING_NAMES.get(name, name), unit, "")]
+    rows = [sum(parts, ()) for parts in zip_longest(*columns, fillvalue=("", "", ""))]
+    page.table(header, rows, "<><" * len(scores))
 
 
 def setting_text(value: object) -> str:
