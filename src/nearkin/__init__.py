@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from nearkin.estimators import load as load
     from nearkin.files import read_table as read_table
     from nearkin.selection.condensing import condense as condense
+    from nearkin.selection.evaluation import evaluate as evaluate
 
 # Each name is imported on first use, so that `import nearkin` and the command line start at once.
 _HOMES = {
     "KNeighborsClassifier": "nearkin.estimators",
     "KNeighborsClassifierCV": "nearkin.estimators",
     "condense": "nearkin.selection.condensing",
+    "evaluate": "nearkin.selection.evaluation",
     "load": "nearkin.estimators",
     "read_table": "nearkin.files",
 }

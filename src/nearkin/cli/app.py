@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from nearkin.cli import messages
+from nearkin.cli import messages, values
 from nearkin.cli.commands import COMMANDS
 from nearkin.cli.groups import with_groups
 from nearkin.cli.help import Command, Program
@@ -89,7 +89,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _invoke(arguments: Sequence[str]) -> None:
     program = typer.main.get_command(app)
-    with program.make_context("nearkin", list(arguments)) as context:
+    with program.make_context("nearkin", values.with_implied(arguments)) as context:
         program.invoke(context)
 
 

@@ -77,6 +77,10 @@ class Reading:
     def options(self) -> "ReadOptions":
         from nearkin.files import ReadOptions
 
+        if self.encoding in ("onehot", "effect", "autoencoder"):
+            raise ValueError(
+                f"--encoding is that of a text file. Try --categories {self.encoding}."
+            )
         if self.no_header and self.header is not None:
             raise ValueError("Give --header or --no-header, not both.")
         return ReadOptions(

@@ -90,7 +90,7 @@ class Learning(Distance):
         list[str] | None,
         _fixed("--cost", "TRUE:SAID=N", "The cost of one mistake; others cost 1. May be repeated."),
     ] = None
-    ensemble: Annotated[bool, _fixed("--ensemble", None, "Blend in a neural network.")] = False
+    ensemble: Annotated[str | None, _fixed("--ensemble", "[mlp]", "Blend in a network.")] = None
     algorithm: Annotated[
         str,
         _fixed("--algorithm", "NAME", "auto, brute, kd_tree, ball_tree or cover_tree: only speed."),
@@ -102,11 +102,8 @@ class Learning(Distance):
         ),
     ] = None
     calibrate: Annotated[
-        bool,
-        _fixed("--calibrate", None, "Withhold some rows, so that predict can take --coverage."),
-    ] = False
-    calibration_share: Annotated[
-        float | None, _fixed("--calibration-share", "SHARE", "How many to withhold. Default: 0.2.")
+        float | None,
+        _fixed("--calibrate", "[SHARE]", "Withhold rows (0.2 of them), for predict's --coverage."),
     ] = None
     condense: Annotated[
         str | None, _fixed("--condense", "METHOD", f"Keep fewer rows: {CONDENSING_METHODS}.")
@@ -130,16 +127,15 @@ class Learning(Distance):
             class_weight=values.class_weight(self.class_weight, classes),
             cost=values.cost(self.cost, classes),
             algorithm=self.algorithm,
-            ensemble="mlp" if self.ensemble else None,
+            ensemble=self.ensemble,
             cv=folds,
             scoring=self.scoring,
             random_state=self.seed,
         )
-        share = 0.2 if self.calibrate and self.calibration_share is None else self.calibration_share
         condenser = (
             Condenser(values.condensing(self.condense, "--condense")) if self.condense else None
         )
-        return Recipe(settings, share, threads, condenser)
+        return Recipe(settings, self.calibrate, threads, condenser)
 
 
 def fold_option(names: str, metavar: str | None, help: str, **more: Any) -> Any:

@@ -4,11 +4,23 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 _MOST_KS = 1000
 _RANGE = re.compile(r"([0-9]{1,9})(?:\s*(?:-|\.\.)\s*([0-9]{1,9}))?")
 _NEED_PYTHON = ("precomputed", "pyfunc")
+# Options whose value may be left out: what a value looks like, and the one implied.
+_IMPLIED = {"--calibrate": (r"[0-9]*\.?[0-9]+", "0.2"), "--ensemble": ("mlp", "mlp")}
+
+
+def with_implied(arguments: Sequence[str]) -> list[str]:
+    """Typer has no option whose value is optional, so the value is written in for it."""
+    filled = list(arguments)
+    for place, (word, following) in enumerate(pairwise([*arguments, ""])):
+        if word in _IMPLIED and not re.fullmatch(_IMPLIED[word][0], following):
+            filled[place] = f"{word}={_IMPLIED[word][1]}"
+    return filled
 
 
 def listed(text: str | None, read: Callable[[str], Sequence[Any]]) -> Any:

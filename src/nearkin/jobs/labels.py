@@ -59,7 +59,9 @@ def _doubt(classes: pl.Series, rows: int) -> str | None:
         fractions = classes.str.contains(r"^[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*$")
         if fractions.sum() > len(classes) / 2:
             return "a measurement"
-    if rows >= _FEWEST_ROWS_TO_DOUBT and len(classes) > min(_MOST_CLASSES_PER_ROW * rows, _MOST_CLASSES):
+    if rows >= _FEWEST_ROWS_TO_DOUBT and len(classes) > min(
+        _MOST_CLASSES_PER_ROW * rows, _MOST_CLASSES
+    ):
         return "an ID or a measurement"
     return None
 

@@ -35,6 +35,10 @@ class Wanted:
     """The column `set`: labels that include the true one this often. It needs calibration."""
     per_class: bool = False
 
+    def __post_init__(self) -> None:
+        if self.per_class and self.coverage is None:
+            raise ValueError("--per-class needs a --coverage, such as 0.9.")
+
     @property
     def may_abstain(self) -> bool:
         return self.min_confidence is not None or self.max_novelty is not None

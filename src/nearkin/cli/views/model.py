@@ -92,11 +92,17 @@ def _show_tuning(page: Page, tuning: Summary) -> None:
 
 
 def show_scores(
-    page: Page, scores: Mapping[str, Mapping[Any, float]], unit: str, as_text: Callable[[float], str]
+    page: Page,
+    scores: Mapping[str, Mapping[Any, float]],
+    unit: str,
+    as_text: Callable[[float], str],
 ) -> None:
     """A table for each setting, side by side, with its best scores in bold."""
     columns = [
-        [(value, (as_text(score), "bold" * (score == max(by.values()))), "") for value, score in by.items()]
+        [
+            (value, (as_text(score), "bold" * (score == max(by.values()))), "")
+            for value, score in by.items()
+        ]
         for by in scores.values()
     ]
     header = [head for name in scores for head in (SETTING_NAMES.get(name, name), unit, "")]
