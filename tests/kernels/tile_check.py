@@ -13,6 +13,7 @@ from nearkin.kernels import codings, processor, product
 from nearkin.kernels.lanes import I16, I32, I64, Code
 from nearkin.metrics import make_metric
 from nearkin.search.screen import Screen
+from nearkin.search.workload import Workload
 
 
 def add_neighbours(lanes, group):
@@ -61,7 +62,11 @@ def main(mode, name, *metrics):
             for columns in (5, 70):
                 values = HARD_DATA[kind](np.random.default_rng(columns), (2013, columns))
                 points, queries = values[:2000], values[2000:]
-                screen = Screen(points, make_metric(metric, points), 1000, 3)
+                screen = Screen(
+                    points,
+                    make_metric(metric, points),
+                    Workload(2000, columns, 1000, 3, columns, 0),
+                )
                 measured = assert_index_exact(screen, queries, 3)
                 assert kind != "normal" or measured < 100 * len(queries)
     print("exact")

@@ -9,11 +9,17 @@ from search_oracle import HARD_DATA, assert_index_exact
 from nearkin.metrics import as_vectors, make_metric
 from nearkin.search.kd_tree import KdTree, PanelScan
 from nearkin.search.screen import Screen
+from nearkin.search.workload import Workload
+
+
+def screen_for(rows, metric, queries, k):
+    return Screen(rows, metric, Workload.of(rows, metric.embedding(), queries, k))
+
 
 BUILDERS = {
     "kd-tree": lambda rows, metric, k: KdTree(rows, metric),
     "panels": lambda rows, metric, k: PanelScan(rows, metric),
-    "screen": lambda rows, metric, k: Screen(rows, metric, 2000, k),
+    "screen": lambda rows, metric, k: screen_for(rows, metric, 2000, k),
 }
 
 
@@ -61,7 +67,7 @@ def test_wide_rows_are_screened_on_their_principal_axes(dtype, noise):
     values += rng.normal(0, noise, values.shape) * rng.uniform(0, 3, (4020, 1))
     values[::97] *= 50
     points, queries = values[:4000].astype(dtype), np.vstack([values[3990:], values[:2] * 1e30])
-    screen = Screen(points, make_metric("euclidean", points), 20_000, 3)
+    screen = screen_for(points, make_metric("euclidean", points), 20_000, 3)
     assert screen.dimensions < 100
     assert_index_exact(screen, queries, 3)
 
@@ -70,7 +76,7 @@ def test_wide_rows_are_screened_on_their_principal_axes(dtype, noise):
 def test_the_screen_measures_few_rows(kind):
     values = HARD_DATA[kind](np.random.default_rng(0), (20_020, 20))
     points, queries = values[:20_000], values[20_000:]
-    screen = Screen(points, make_metric("euclidean", points), 5000, 5)
+    screen = screen_for(points, make_metric("euclidean", points), 5000, 5)
     assert assert_index_exact(screen, queries, 5) < 100 * len(queries)
 
 
@@ -79,5 +85,5 @@ def test_codes_at_their_extremes_neither_saturate_nor_wrap():
     signs = rng.choice([-1.0, 1.0], (300, 1))
     spikes = np.eye(200)[rng.integers(0, 100, 300) * 2] * signs
     points = np.vstack([signs * rng.uniform(0.99, 1, (300, 200)), spikes + np.roll(spikes, 1, 1)])
-    screen = Screen(points, make_metric("euclidean", points), 1, 100)
+    screen = screen_for(points, make_metric("euclidean", points), 1, 100)
     assert_index_exact(screen, np.vstack([points[::20], -points[::20]]), 7)

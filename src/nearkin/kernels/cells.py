@@ -9,6 +9,7 @@ Scores are float32. Each is used only together with a bound on its error.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats
@@ -75,18 +76,19 @@ def _finish_scores(code: Code, centres: Any, scores: Memory, row: Lanes) -> Lane
     return is_least.choose(place.get() + code.count(_LANES).to(I32), 2**30).reduce(minimum).to(I64)
 
 
-def _lead(located: Any, centres: Any, row: Lanes, home: Lanes, cell: Lanes) -> Lanes:
-    """A lower bound on (score for each of some cells) - (score for the home cell)."""
+def _leads(located: Any, centres: Any, row: Lanes, home: Lanes) -> Callable[[Lanes], Lanes]:
+    """For some cells at a time, a lower bound on their scores minus that of the home cell."""
     scores, cells = located.scores, located.scores.shape[1]
     rate = _rounding_rate(centres.origin.shape[0].to(F32))
-    doubt = located.doubts.load(row)
+    doubt = 2 * located.doubts.load(row)
 
-    def error(place: Lanes, width: int) -> Lanes:
+    def bound(place: Lanes, width: int, sign: int = -1) -> Lanes:
         length = centres.sizes.load(cells + place, width)
-        return (length * rate + 2 * doubt) * length + 1e-30
+        score: Lanes = scores.load(row * cells + place, width)
+        return length.apply("fmuladd", sign * rate, sign * doubt).apply("fmuladd", length, score)
 
-    at_home = scores.load(row * cells + home) + error(home, 1)
-    return scores.load(row * cells + cell, _LANES) - error(cell, _LANES) - at_home
+    at_home = bound(home, 1, sign=1) + 1e-30
+    return lambda cell: bound(cell, _LANES) - at_home
 
 
 @inline
@@ -107,14 +109,14 @@ class Located(NamedTuple):
 def _lower_margins(
     code: Code, centres: Any, located: Any, row: Lanes, home: Lanes, margins: Memory
 ) -> None:
+    lead = _leads(located, centres, row, home)
     with code.loop(0, margins.shape[1], _LANES) as cell:
         at = home * margins.shape[1] + cell
-        lead = _lead(located, centres, row, home, cell)
-        margins.store(at, minimum(margins.load(at, _LANES), lead))
+        margins.store(at, minimum(lead(cell), margins.load(at, _LANES)))
 
 
 @generated(float)
-def separations(
+def _separations(
     code: Code, centres: Any, located: Any, row: Lanes, home: Lanes, walls: Memory
 ) -> Lanes:
     """Replace a query's scores by lower bounds on its distance to each cell; return their sum.
@@ -122,14 +124,12 @@ def separations(
     `walls` is (home, 2, cell): each cell's margin against that home, and 1 / rate of change.
     """
     cells = located.scores.shape[1]
-    total, kept = Variable(code.constant(F32, 0, _LANES)), located.scores.load(row * cells + home)
+    total, lead = Variable(code.constant(F32, 0, _LANES)), _leads(located, centres, row, home)
     with code.loop(0, cells, _LANES) as cell:
-        located.scores.store(row * cells + home, kept)
         margin, slowness = (walls.load((2 * home + i) * cells + cell, _LANES) for i in (0, 1))
-        bound = (margin + _lead(located, centres, row, home, cell)) * slowness
+        bound = (margin + lead(cell)) * slowness
         located.scores.store(row * cells + cell, bound)
         total.set(total.get() + (abs(bound) < math.inf).choose(bound, 0))
-    located.scores.store(row * cells + home, code.constant(F32, 0))
     return total.get().reduce(Lanes.__add__).to(F64)
 
 
@@ -156,3 +156,19 @@ def locate(
             home = homes[start + row] = _finish_scores(centres, located.scores, first + row)
             if len(margins):
                 _lower_margins(centres, located, first + row, home, margins)
+
+
+@kernel
+def bound_cells(
+    centres: Centres, located: Located, homes: Array, walls: Array, bounds: Array
+) -> None:
+    """Fill `bounds` (cells + 1, queries) with least distances, and -infinity for the home cells.
+
+    The last line gets half of each query's mean bound, under which a cell counts as near.
+    """
+    cells = len(bounds) - 1
+    for query in range(len(homes)):
+        total = _separations(centres, located, query, homes[query], walls)
+        for cell in range(cells):
+            bounds[cell, query] = located.scores[query, cell]
+        bounds[homes[query], query], bounds[cells, query] = -math.inf, total / (2 * cells)

@@ -9,14 +9,16 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, typeof
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
 from nearkin.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
+_OFTEN = 50
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
 
 
@@ -34,6 +36,21 @@ def kernel(function: Function) -> Function:
 
     dispatcher.compile = compile_keeping_gil_for_callbacks
     return cast(Function, dispatcher)
+
+
+def bind(compiled: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    """A kernel with fixed arguments. A call that is often repeated skips the look-up by type."""
+    dispatcher: Any = compiled
+    entry, calls = compiled, 0
+
+    def call() -> Result:
+        nonlocal entry, calls
+        calls += 1
+        if calls == _OFTEN:
+            entry = dispatcher.get_overload(tuple(map(typeof, arguments)))
+        return entry(*arguments)
+
+    return call
 
 
 def inline(function: Function) -> Function:

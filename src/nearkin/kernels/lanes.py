@@ -129,6 +129,11 @@ class Lanes:
         width = self.width * bits_of(self.element) // bits_of(element)
         return Lanes(self.code, self.code.builder.bitcast(self.value, vector(element, width)))
 
+    def pinned(self) -> Lanes:
+        """The same value, behind an empty x86 statement that keeps LLVM from rewriting its source."""
+        kind = ir.FunctionType(self.value.type, [self.value.type])
+        return Lanes(self.code, self.code.builder.asm(kind, "", "=x,0", [self.value], False))
+
     def mask_bits(self) -> Lanes:
         """A mask as one 64-bit integer, lane 0 in the lowest bit."""
         return self.viewed_as(ir.IntType(self.width)).to(I64, unsigned=True)
@@ -170,13 +175,15 @@ class Memory:
     def store(self, offset: Operand, lanes: Lanes) -> None:
         self.code.builder.store(lanes.value, self.address(offset, lanes.width), align=1)
 
-    def prefetch(self, offset: Lanes) -> None:
-        """Start to read a cache line. Any offset is safe."""
-        builder = self.code.builder
-        line = builder.bitcast(builder.gep(self._array.data, [offset.value]), I8.as_pointer())
-        for_reading, keep_near, as_data = (self.code.constant(I32, flag) for flag in (0, 3, 1))
-        arguments = Lanes(self.code, line), for_reading, keep_near, as_data
-        self.code.call("llvm.prefetch.p0", ir.VoidType(), *arguments)
+    def prefetch_row(self, row: Lanes) -> None:
+        """Start to read a row of a matrix. The processor follows a long one by itself."""
+        code, line = self.code, 512 // bits_of(self.element)
+        start = row * self.shape[1]
+        for_reading, keep_near, as_data = (code.constant(I32, flag) for flag in (0, 3, 1))
+        with code.loop(start, start + minimum(self.shape[1] + line - 1, 8 * line), line) as offset:
+            address = code.builder.gep(self._array.data, [offset.value])
+            octets = Lanes(code, code.builder.bitcast(address, I8.as_pointer()))
+            code.call("llvm.prefetch.p0", ir.VoidType(), octets, for_reading, keep_near, as_data)
 
     def address(self, offset: Operand, width: int = 1) -> ir.Value:
         builder = self.code.builder

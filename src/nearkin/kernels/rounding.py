@@ -143,6 +143,9 @@ def _round_group(
     """Fill in the next group of rows, and return its size."""
     coding = coding_for(frames.norm)
     rows = [panels.rows.load(slot + lane).to(slot.element) for lane in range(coding.group_rows)]
+    for lane in range(len(rows), 2 * len(rows)):
+        coming = panels.rows.load(minimum(slot + lane, panels.rows.shape[0] - 1))
+        placed[0].prefetch_row(coming.to(slot.element))
     group = Group(code, frames, cell, placed, rows, scratch)
     rounded = group.write(panels.codes, slot, coding.row_shift, panels.biases)
     offset, factor = coding.row_terms(rounded)

@@ -12,7 +12,7 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.columns import against, row_reader
 from nearkin.kernels.compile import inline, kernel, operation
 from nearkin.kernels.formulas import Formula
-from nearkin.kernels.lanes import F64, Code, Lanes, Memory, bits_of, generated, minimum
+from nearkin.kernels.lanes import F64, Code, Lanes, Memory, generated
 
 
 class Ruler(Protocol):
@@ -64,11 +64,7 @@ def formula_reach(code: Code, formula: Formula, radius: Lanes, columns: Lanes) -
 
 @generated(None)
 def _prefetch_row(code: Code, rows: Memory, row: Lanes) -> None:
-    # The processor follows a longer row by itself.
-    line = 512 // bits_of(rows.element)
-    start = row * rows.shape[1]
-    with code.loop(start, start + minimum(rows.shape[1] + (line - 1), 8 * line), line) as offset:
-        rows.prefetch(offset)
+    rows.prefetch_row(row)
 
 
 class FormulaRuler(NamedTuple):

@@ -9,7 +9,6 @@ import math
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.cells import Centres, Located, separations
 from nearkin.kernels.codings import SLACK, Rounded, coding_for
 from nearkin.kernels.collector import Collector, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
@@ -19,14 +18,16 @@ from nearkin.kernels.rulers import EmbeddedRuler, measure, prefetch, reach
 from nearkin.kernels.tile import ERROR, LIMIT, SQUARE, STEP, TILE_QUERIES, sweep
 
 MARK_ROWS = 64  # as many as a mask has bits
+GATE_LANES = 16
 # Beyond any distance between clamped coordinates, and still finite when squared in float32.
-_ENDLESS_REACH = 1e18
+_ENDLESS_REACH = 2.0**60
 
 
 class Workspace(NamedTuple):
     """Scratch space for one batch. A slot is a query's place among those visiting a cell."""
 
-    reaches: Floats  # (2, queries): the reach now, and how near a cell must be to count as near
+    reaches: Array  # (queries,) float32
+    gates: Array  # (queries,) float32: the farthest cell to visit in this stage
     visitors: Ints  # (slots,)
     scratch: Array  # for `Group`
     codes: Array  # (groups, words, group rows * word bytes)
@@ -46,9 +47,7 @@ def _round_visitors(
     queries = [work.visitors.load(minimum(slot + i, count - 1)) for i in range(coding.group_rows)]
     group = Group(code, frames, cell, placed, queries, work.scratch)
     rounded = group.write(work.codes, slot, coding.query_shift, None)
-    limit = coding.limit(
-        rounded, code.gather([work.reaches.load(query) for query in queries]).to(F32)
-    )
+    limit = coding.limit(rounded, code.gather([work.reaches.load(query) for query in queries]))
     for line, term in enumerate([*rounded, coding.gain(rounded), limit]):
         work.terms.store(line * work.terms.shape[1] + slot, term)
     return code.constant(I64, coding.group_rows)
@@ -61,13 +60,26 @@ def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes) -> Non
     work.terms.store(LIMIT * work.terms.shape[1] + slot, limit)
 
 
+def _first_bits(mask: Lanes, count: Lanes) -> Lanes:
+    return mask.mask_bits() & mask.code.constant(I64, -1) >> 64 - minimum(count, 64)
+
+
 @generated(int)
 def _marks(
     code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes
 ) -> Lanes:
     """A bit for each value from `first` on that is at most `high`."""
     low = values.load(line * values.shape[1] + first, MARK_ROWS) <= high.to(F32)
-    return low.mask_bits() & code.constant(I64, -1) >> MARK_ROWS - minimum(size - first, MARK_ROWS)
+    return _first_bits(low, size - first)
+
+
+@generated(int)
+def _admitted(
+    code: Code, bounds: Memory, cell: Lanes, gates: Memory, first: Lanes, queries: Lanes
+) -> Lanes:
+    """A bit for each query from `first` on that must visit the cell now."""
+    least = bounds.load(cell * bounds.shape[1] + first, GATE_LANES)
+    return _first_bits(least <= gates.load(first, GATE_LANES), queries - first)
 
 
 @generated(int)
@@ -136,7 +148,8 @@ def _settle(
             measured += 1
             if radius(collector, query) < before:
                 bound = reach(ruler, radius(collector, query)) * (1 + SLACK) * frames.scale
-                work.reaches[0, query] = bound = min(bound, _ENDLESS_REACH)
+                work.reaches[query] = bound = min(bound + 1e-30, _ENDLESS_REACH)
+                work.gates[query] = min(work.gates[query], bound)
                 _tighten(frames.norm, work, slot, bound)
     return measured
 
@@ -162,7 +175,7 @@ def _visit(
             if line == 0:
                 sweep(frames.norm, panels, start, start + size, work, slot)
             if work.least[line] <= work.terms[LIMIT, slot]:
-                if work.reaches[0, work.visitors[slot]] == _ENDLESS_REACH and 2 * k < size:
+                if work.reaches[work.visitors[slot]] == _ENDLESS_REACH and 2 * k < size:
                     # With no radius yet, the best-looking rows go first and rule out the rest.
                     cut = _cut_for(work.values, line, size, work.least[line], k)
                     end = _enlist(ruler, panels.rows, start, size, work, slot, cut, end)
@@ -188,39 +201,25 @@ def screen(
     collector: Collector,
 ) -> int:
     """Search, given `bound_cells`' bounds. Returns the number of pairs measured."""
-    queries = len(collector.sizes)
-    measured = 0
-    for query in range(queries):
-        work.reaches[0, query] = _ENDLESS_REACH
+    queries, cells, measured = len(collector.sizes), len(panels.sizes), 0
     for stage in range(3):
-        for cell in range(len(panels.sizes)):
+        for query in range(queries):
+            if stage == 0:
+                work.reaches[query], work.gates[query] = _ENDLESS_REACH, -math.inf
+            else:
+                near = bounds[cells, query] if stage == 1 else math.inf
+                work.gates[query] = min(near, work.reaches[query])
+        for cell in range(cells):
             count = 0
-            for query in range(queries):
-                near = (
-                    -math.inf if stage == 0 else work.reaches[1, query] if stage == 1 else math.inf
-                )
-                work.visitors[count] = query
-                count += bounds[cell, query] <= min(near, work.reaches[0, query])
+            for first in range(0, queries, GATE_LANES):
+                bits = _admitted(bounds, cell, work.gates, first, queries)
+                while bits:
+                    work.visitors[count] = query = first + lowest_bit(bits)
+                    bounds[cell, query], bits, count = math.inf, bits & bits - 1, count + 1
             if count == 0 or panels.sizes[cell] == 0:
                 continue
-            for slot in range(count):
-                bounds[cell, work.visitors[slot]] = math.inf
             slot = 0
             while slot < count:
                 slot += _round_visitors(frames, cell, placed, work, slot, count)
             measured += _visit(ruler, frames, panels, cell, work, count, collector)
     return measured
-
-
-@kernel
-def bound_cells(
-    centres: Centres, located: Located, homes: Array, walls: Array, bounds: Array, reaches: Floats
-) -> None:
-    """Fill `bounds` (cells, queries) with least distances, and -infinity for each query's home."""
-    for query in range(len(homes)):
-        reaches[1, query] = separations(centres, located, query, homes[query], walls) / (
-            2 * len(bounds)
-        )
-        for cell in range(len(bounds)):
-            bounds[cell, query] = located.scores[query, cell]
-        bounds[homes[query], query] = -math.inf

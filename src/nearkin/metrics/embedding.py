@@ -17,7 +17,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats, frozen
+from nearkin.arrays import Array, Floats, Ints, frozen
+from nearkin.kernels.cells import LARGEST_COORDINATE
 from nearkin.kernels.formulas import Formula
 from nearkin.metrics.linear import LinearMap
 from nearkin.metrics.points import Parts, Points, take
@@ -124,15 +125,14 @@ def onto_sphere(vectors: Array) -> Placed:
     return placed, 64 * EPSILON * (1 + np.abs(longitude))
 
 
+def scattered(rows: int, size: int) -> Ints:
+    """Up to `size` row numbers from all over a table, in mixed order and the same every time."""
+    golden_turns = np.arange(min(size, rows)) * 0.6180339887498949 % 1
+    return np.argsort(golden_turns) if size >= rows else (golden_turns * rows).astype(np.int64)
+
+
 def sample_rows(vectors: Array, size: int) -> Array:
-    """Rows in an order that is scattered over the table, and the same every time."""
-    golden_turns = np.arange(min(size, len(vectors))) * 0.6180339887498949 % 1
-    return vectors.take(
-        np.argsort(golden_turns)
-        if size >= len(vectors)
-        else (golden_turns * len(vectors)).astype(np.intp),
-        axis=0,
-    )
+    return vectors.take(scattered(len(vectors), size), axis=0)
 
 
 def middle(vectors: Array) -> Floats:
@@ -144,6 +144,14 @@ def middle(vectors: Array) -> Floats:
 def typical_frame(vectors: Array) -> tuple[Floats, float]:
     """An origin among the rows, and a power of two that brings most of them within about 1 of it."""
     origin = middle(vectors)
-    spreads = np.sort(np.abs(vectors[:256] - origin).max(axis=1))
+    spreads = np.sort(np.abs(vectors[:64] - origin).max(axis=1))
     spread = spreads[len(spreads) * 3 // 4] or spreads[-1] or 1
     return origin, 2.0 ** -max(math.frexp(spread)[1], -1000)
+
+
+def framed(vectors: Array, origin: Array, scale: float) -> Array:
+    """(vectors - origin) * scale, clamped so that float32 can square it."""
+    with np.errstate(over="ignore"):
+        moved: Array = vectors - origin
+        moved *= scale
+    return moved.clip(-LARGEST_COORDINATE, LARGEST_COORDINATE, out=moved)

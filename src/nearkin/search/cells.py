@@ -9,15 +9,15 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints, frozen
 from nearkin.kernels import formulas
-from nearkin.kernels.cells import BLOCK_ROWS, LARGEST_COORDINATE, Centres, Located, locate
-from nearkin.metrics.embedding import Placed, sample_rows, typical_frame
+from nearkin.kernels.cells import BLOCK_ROWS, Centres, Located, locate
+from nearkin.metrics.embedding import Placed, framed, sample_rows, typical_frame
 from nearkin.metrics.linear import LinearMap
 from nearkin.metrics.vectors import Minkowski
 from nearkin.search.copies import sort_into_groups
 from nearkin.threads import run_spans
 
 _SAMPLE_PER_CELL, _ROUNDS = 12, 2
-_NO_MARGINS = np.empty((0, 0), np.float32)
+NO_MARGINS = np.empty((0, 0), np.float32)
 _DUAL_POWERS = {formulas.Euclidean: 2, formulas.Manhattan: math.inf, formulas.Chebyshev: 1}
 
 
@@ -39,48 +39,43 @@ class Partition:
         """A few rounds of Lloyd's algorithm on a sample. Poor centres cost time, never a row."""
         sample = sample_rows(coordinates, _SAMPLE_PER_CELL * cells)
         origin, scale = typical_frame(sample)
-        with np.errstate(over="ignore"):
-            framed = np.clip((sample - origin) * scale, -LARGEST_COORDINATE, LARGEST_COORDINATE)
-        partition = cls(origin, scale, framed[:cells])
+        in_frame = framed(sample, origin, scale)
+        partition = cls(origin, scale, in_frame[:cells])
         for _ in range(_ROUNDS if cells > 1 else 0):
-            homes, _ = partition.locate((frozen(sample), np.zeros(len(sample))))
+            homes = partition.homes((frozen(sample), np.zeros(len(sample))))
             starts, order = sort_into_groups(homes, partition.count)
             sizes = np.diff(starts)
-            sums = np.add.reduceat(framed[order], starts[:-1][sizes > 0])
+            sums = np.add.reduceat(in_frame[order], starts[:-1][sizes > 0])
             partition = cls(origin, scale, sums / sizes[sizes > 0, None])
         return partition
 
-    def locate(
-        self, placed: Placed, margins: Array = _NO_MARGINS, *, keep_scores: bool = False
-    ) -> tuple[Array, Located]:
-        rows, columns = placed[0].shape
-        room = rows if keep_scores else BLOCK_ROWS
-        located = Located(
-            np.empty((room, columns), np.float32),
-            np.empty((room, self.padded), np.float32),
-            np.empty(room, np.float32),
+    def room_to_locate(self, points: int) -> Located:
+        return Located(
+            np.empty((points, self.points.shape[1]), np.float32),
+            np.empty((points, self.padded), np.float32),
+            np.empty(points, np.float32),
         )
-        homes = np.empty(rows, np.int32)
-        locate(self.centres, placed, located, homes, margins)
-        return homes, located
 
-    def group(
-        self, placed: Placed, n_jobs: int | None, margins: Array | None = None
-    ) -> tuple[Ints, Array]:
-        """Where each cell starts, and the points cell by cell. Lowers `margins`, if given."""
+    def homes(self, placed: Placed, margins: Array = NO_MARGINS) -> Array:
+        homes = np.empty(len(placed[0]), np.int32)
+        locate(self.centres, placed, self.room_to_locate(BLOCK_ROWS), homes, margins)
+        return homes
+
+    def divide(self, placed: Placed, n_jobs: int | None) -> tuple[Ints, Array, Array]:
+        """Where each cell starts, the rows cell by cell, and the cells' margins."""
         coordinates, errors = placed
         homes = np.empty(len(coordinates), np.int32)
+        margins = np.full((self.count, self.padded), np.inf, np.float32)
         lock = threading.Lock()
 
         def work(rows: slice) -> None:
-            own = _NO_MARGINS if margins is None else margins.copy()
-            homes[rows], _ = self.locate((coordinates[rows], errors[rows]), own)
-            if margins is not None:
-                with lock:
-                    np.minimum(margins, own, out=margins)
+            own = margins.copy()
+            homes[rows] = self.homes((coordinates[rows], errors[rows]), own)
+            with lock:
+                np.minimum(margins, own, out=margins)
 
         run_spans(work, len(homes), int(locating_cost(coordinates.shape[1], self.count)), n_jobs)
-        return sort_into_groups(homes, self.count)
+        return *sort_into_groups(homes, self.count), margins
 
     def walls(self, margins: Array, norm: formulas.Formula) -> Array:
         """What `separations` needs. A linear function changes at the dual norm of its gradient."""

@@ -1,5 +1,6 @@
 """What an index must do, and the collecting that all of them share."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -31,6 +32,10 @@ class Index(ABC):
     @abstractmethod
     def collect(self, queries: Points, collector: Collector) -> int:
         """Offer every row within each query's radius. Returns the distances computed."""
+
+    def bind(self, queries: Points, collector: Collector) -> Callable[[], int]:
+        """`collect`, ready to be called again and again as float64 `queries` are overwritten."""
+        return functools.partial(self.collect, queries, collector)
 
     @abstractmethod
     def query_cost(self, k: int) -> float:

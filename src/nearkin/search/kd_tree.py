@@ -16,6 +16,7 @@ from nearkin.metrics.embedding import Embedding
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.index import Index, collecting_cost
+from nearkin.search.workload import Workload
 from nearkin.threads import run_all, run_spans, thread_count
 
 # Twice, for the top of the tree and a subtree, each of which is at most twice UNEVEN_DEPTH deep.
@@ -26,12 +27,19 @@ _ROWS_WORTH_A_THREAD = 4_000
 class KdTree(Index):
     algorithm = "kd_tree"
 
-    def __init__(self, points: Points, metric: Metric, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        points: Points,
+        metric: Metric,
+        n_jobs: int | None = None,
+        workload: Workload | None = None,
+    ) -> None:
         super().__init__(points, metric)
         self._embedding = self._embedding_of(metric)
         coordinates, errors = self._embedding.place(points, n_jobs)
         self._row_error = float(errors.max()) if self._embedding.lift else 0.0
         self._columns = coordinates.shape[1]
+        self._dimension = workload.dimension if workload else self._columns
         self._keys_are_exact = self._embedding.is_the_metric and self._columns <= SEQUENTIAL
         self._tree = _build(coordinates, self._gains(), self._leaf_rows(), n_jobs)
 
@@ -44,7 +52,7 @@ class KdTree(Index):
             self.metric.ruler(queries, self.points),
             self._tree,
             kd_search.KdQueries(self._embedding.norm, wide, errors, self._keys_are_exact),
-            np.empty(_STACK, np.int64),
+            np.empty(_STACK, np.uint32),
             np.empty(PANEL_ROWS + _STACK),
             collector,
         )
@@ -54,7 +62,7 @@ class KdTree(Index):
         if self.size >> shift < 16 or self._leaf_rows() >> shift:
             return None
         coordinates, _ = self._embedding.place(queries, n_jobs)
-        homes = np.empty(len(coordinates), np.int32)
+        homes = np.empty(len(coordinates), np.uint32)
         run_spans(
             lambda rows: kd_search.find_homes(self._tree, coordinates[rows], shift, homes[rows]),
             len(homes),
@@ -64,7 +72,7 @@ class KdTree(Index):
         return sort_into_groups(homes, (self.size >> shift) + 1)[1]
 
     def query_cost(self, k: int) -> float:
-        return _walking_cost(self.size, self._columns, k)
+        return _walking_cost(self.size, self._columns, self._dimension, k)
 
     def _embedding_of(self, metric: Metric) -> Embedding:
         embedding = metric.box_embedding()
@@ -98,20 +106,27 @@ class PanelScan(KdTree):
         return self.size
 
 
-def tree_cost(rows: int, columns: int, queries: int, k: int) -> float:
+def tree_cost(workload: Workload) -> float:
     """Nanoseconds to build a tree and answer the queries."""
-    building = 100_000 + rows * (2.5 * math.log2(1 + rows / PANEL_ROWS) + 3 * columns)
-    return building + queries * _walking_cost(rows, columns, k)
+    rows, columns = workload.rows, workload.columns
+    building = 100_000 + rows * (3 * math.log2(1 + rows / PANEL_ROWS) + 6 * columns)
+    return building + workload.queries * _walking_cost(
+        rows, columns, workload.dimension, workload.k
+    )
 
 
 def panel_cost(rows: int, columns: int, queries: int, k: int) -> float:
     return 80_000 + 1.5 * rows * columns + queries * _sweeping_cost(rows, columns, k)
 
 
-def _walking_cost(rows: int, columns: int, k: int) -> float:
-    """The rows visited grow exponentially with the dimensions, if the rows fill them all."""
-    visited = min(rows, (18 + 1.2 * k) * 1.8 ** min(columns, 40))
-    return 100 + visited * (0.5 + 0.12 * columns) + collecting_cost(k, 2 * k)
+def _walking_cost(rows: int, columns: int, dimension: float, k: int) -> float:
+    """The rows visited grow exponentially with the dimensions that they fill.
+
+    Boxes follow the columns and not the rows, so many columns cost even where they are not filled.
+    """
+    dimension = min(columns, max(1.2 * dimension, columns / 2.5), 40)
+    visited = min(rows, (18 + 1.2 * k) * 1.85**dimension)
+    return 200 + visited * (1.6 + 0.25 * columns) + collecting_cost(k, 2 * k)
 
 
 def _sweeping_cost(rows: int, columns: int, k: int) -> float:
@@ -124,10 +139,10 @@ def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None
     # Subtrees leave most of their room unused, and pages never touched cost nothing.
     room = 4 * (rows // FEWEST_ROWS) + 3 if leaf_rows < rows else 1
     tree = KdNodes(
-        np.empty((room, 4), np.int32),
+        np.empty((room, 4), np.uint32),
         np.empty((room, 2)),
         np.empty((room, 2, columns), coordinates.dtype),
-        np.arange(rows, dtype=np.int32),
+        np.arange(rows, dtype=np.uint32),
         np.zeros(rows * columns + PANEL_ROWS, coordinates.dtype),
     )
     tree.links[0] = 0, rows, 0, 0
@@ -143,7 +158,7 @@ def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None
     share = rows // (2 * thread_count(n_jobs)) if rows > 2 * _ROWS_WORTH_A_THREAD else rows
     top = split(0, 1, max(share, leaf_rows))
     roots = np.flatnonzero(tree.links[:top, CHILD] == 0)
-    sizes = tree.links[roots, STOP] - tree.links[roots, START]
+    sizes = (tree.links[roots, STOP] - tree.links[roots, START]).astype(np.int64)
     frees = top + np.cumsum(2 * (sizes // FEWEST_ROWS)) - 2 * (sizes // FEWEST_ROWS)
     largest_first = np.argsort(-sizes)
     jobs = zip(roots[largest_first].tolist(), frees[largest_first].tolist(), strict=True)

@@ -14,6 +14,7 @@ from nearkin.search import kd_tree, screen
 from nearkin.search.ball_trees import BallTree, CoverTree
 from nearkin.search.index import Index, Scan
 from nearkin.search.scans import best_scan
+from nearkin.search.workload import Workload
 
 ALGORITHMS = ("auto", "brute", "kd_tree", "ball_tree", "cover_tree")
 _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
@@ -90,13 +91,14 @@ class Planner:
             cost = kd_tree.panel_cost(rows, metric.columns, queries, k)
             reason = "the rows are too few or too narrow for anything but a scan in vector lanes"
             yield _Option(cost, lambda: kd_tree.PanelScan(points, metric, n_jobs), reason)
-        boxes, codes = metric.box_embedding(), metric.embedding()
-        if boxes and self._algorithm == "auto":
-            columns = boxes.dimensions(points)
-            cost = kd_tree.tree_cost(rows, columns, queries, k)
-            reason = f"in {columns} dimensions a tree visits few of the {rows:,} rows"
-            yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs), reason)
-        if codes and (columns := codes.dimensions(points)) <= screen.MOST_COLUMNS:
-            cost = screen.screen_cost(rows, columns, queries, k)
-            reason = f"in {columns} dimensions, 8-bit tiles rule rows out sooner than a tree"
-            yield _Option(cost, lambda: screen.Screen(points, metric, queries, k, n_jobs), reason)
+        embedding = metric.embedding()
+        if embedding is None:
+            return
+        workload = Workload.of(points, embedding, queries, k)
+        spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"
+        if self._algorithm == "auto":
+            cost, reason = kd_tree.tree_cost(workload), f"{spread}, so a tree visits few of them"
+            yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs, workload), reason)
+        if workload.columns <= screen.MOST_COLUMNS:
+            cost, reason = screen.screen_cost(workload), f"{spread}, so 8-bit tiles beat a tree"
+            yield _Option(cost, lambda: screen.Screen(points, metric, workload, n_jobs), reason)

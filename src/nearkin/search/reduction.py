@@ -11,11 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.cells import LARGEST_COORDINATE
-from nearkin.metrics.embedding import Placed, lengths, lift_in_chunks, sample_rows, typical_frame
+from nearkin.metrics.embedding import (
+    Placed,
+    framed,
+    lengths,
+    lift_in_chunks,
+    sample_rows,
+    typical_frame,
+)
 from nearkin.metrics.linear import LinearMap
+from nearkin.search.workload import Workload
 
-_WIDTHS = (16, 32, 64, 128, 192)
+_WIDTHS = (16, 32, 64, 128, 192, 256)
 _FEWEST_PAIRS, _FEWEST_QUERIES, _FEWEST_COLUMNS = 5e7, 500, 96
 _SAMPLE, _PROBES = 1536, 64
 
@@ -29,9 +36,9 @@ class Reduction:
     keeps_remainder: bool
 
     @classmethod
-    def fit(cls, coordinates: Array, queries: int, k: int) -> Reduction | None:
+    def fit(cls, coordinates: Array, workload: Workload) -> Reduction | None:
         """The cheapest reduction by a trial on a sample, or None if none would pay."""
-        rows, columns = coordinates.shape
+        (rows, columns), queries, k = coordinates.shape, workload.queries, workload.k
         too_small = rows * queries < _FEWEST_PAIRS or queries < _FEWEST_QUERIES or rows < _SAMPLE
         if too_small or columns < _FEWEST_COLUMNS:
             return None
@@ -39,29 +46,29 @@ class Reduction:
         origin, scale = typical_frame(sample[:256])
         if not 1e-9 < scale < 1e9:
             return None
-        framed = _framed(sample, origin.astype(sample.dtype), scale)
+        centred = _framed(sample, origin.astype(sample.dtype), scale)
         widths = [width for width in _WIDTHS if 3 * width <= columns]
-        axes = _principal_axes(framed[_PROBES:], widths[-1])
-        shares = _surviving_shares(framed, axes, widths, k * len(sample) // rows + 1)
+        axes = _principal_axes(centred[_PROBES:], widths[-1])
+        shares = _surviving_shares(centred, axes, widths, k * len(sample) // rows + 1)
         # Nanoseconds for each pair: to screen it, to measure it, and a share of the projection.
         costs = [
-            width / 300 + share * (30 + columns / 6) + columns * width / 44 / queries
+            width / 400 + share * (30 + columns / 4) + columns * width / 44 / queries
             for width, share in zip(widths, shares, strict=True)
         ]
         best = int(np.argmin(costs))
         if costs[best] > 0.7 * columns / 300 or shares[best] > 0.012:
             return None
-        return cls._onto(axes[:, : widths[best] - 1], framed, origin.astype(sample.dtype), scale)
+        return cls._onto(axes[:, : widths[best] - 1], centred, origin.astype(sample.dtype), scale)
 
     @classmethod
-    def _onto(cls, axes: Array, framed: Array, origin: Array, scale: float) -> Reduction:
+    def _onto(cls, axes: Array, centred: Array, origin: Array, scale: float) -> Reduction:
         # Turning the axes among themselves evens out their spreads, so that codes resolve them all.
         turn, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(axes.shape[1],) * 2))
         turned = (axes @ turn).astype(np.float32)
         gram = turned.T.astype(np.float64) @ turned
         skew = float(np.linalg.norm(gram - np.eye(len(gram))))
         # A small remainder is the difference of nearly equal squares, and brings more error than use.
-        kept = np.median(lengths(framed @ turned) / np.maximum(lengths(framed), 1e-30))
+        kept = np.median(lengths(centred @ turned) / np.maximum(lengths(centred), 1e-30))
         return cls(origin, scale, LinearMap(np.pad(turned, [(0, 0), (0, 1)])), skew, kept < 0.99)
 
     def apply(self, placed: Placed, n_jobs: int | None) -> Placed:
@@ -69,8 +76,8 @@ class Reduction:
         return coordinates, errors + placed[1]
 
     def _reduce(self, vectors: Array) -> Placed:
-        framed = _framed(vectors, self.origin, self.scale)
-        reduced, whole = self.axes(framed), lengths(framed)
+        centred = _framed(vectors, self.origin, self.scale)
+        reduced, whole = self.axes(centred), lengths(centred)
         rounding = (self.axes.depth + 4) * 2.0**-24
         drift = 1.01 * (rounding * np.sqrt(self.axes.columns) + self.skew)
         # Squares under 1e-38 vanish in float32.
@@ -84,10 +91,7 @@ class Reduction:
 
 
 def _framed(vectors: Array, origin: Array, scale: float) -> Array:
-    with np.errstate(over="ignore"):
-        framed: Array = (vectors - origin).astype(np.float32, copy=False)
-        framed *= scale
-    return np.clip(framed, -LARGEST_COORDINATE, LARGEST_COORDINATE, out=framed)
+    return framed(vectors, origin, scale).astype(np.float32, copy=False)
 
 
 def _principal_axes(sample: Array, count: int) -> Array:
@@ -106,7 +110,7 @@ def _principal_axes(sample: Array, count: int) -> Array:
     return axes
 
 
-def _surviving_shares(framed: Array, axes: Array, widths: list[int], rank: int) -> list[float]:
+def _surviving_shares(centred: Array, axes: Array, widths: list[int], rank: int) -> list[float]:
     """For each width, the share of rows that it cannot rule out for a typical probe."""
 
     def squared_distances(points: Array) -> Array:
@@ -116,8 +120,8 @@ def _surviving_shares(framed: Array, axes: Array, widths: list[int], rank: int) 
         )
         return table
 
-    radii = np.sort(squared_distances(framed), axis=1)[:, min(rank, _PROBES) - 1, None]
-    projected, whole = framed @ axes, lengths(framed)
+    radii = np.sort(squared_distances(centred), axis=1)[:, min(rank, _PROBES) - 1, None]
+    projected, whole = centred @ axes, lengths(centred)
     shares = []
     for width in widths:
         kept = projected[:, : width - 1]

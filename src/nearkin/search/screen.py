@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from nearkin.arrays import Array, Ints, aligned, frozen
+from nearkin.kernels.cells import bound_cells, locate
 from nearkin.kernels.codings import coding_for
 from nearkin.kernels.collector import Collector
+from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.rounding import SMALLEST_STEP, Frames, Panels, round_cells
-from nearkin.kernels.screen import MARK_ROWS, Workspace, bound_cells, screen
+from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.metrics.embedding import Placed
-from nearkin.search.cells import Partition, locating_cost
+from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.index import Index, collecting_cost
 from nearkin.search.reduction import Reduction
+from nearkin.search.workload import Workload
 from nearkin.threads import run_spans
 
 # Above this, a 32-bit total or the allowance for float32 sums could overflow.
 MOST_COLUMNS = 100_000
 _FRAME_SAMPLE = 15
+_NO_CONTRAST = 0.6
 _BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
 
 
@@ -32,23 +38,23 @@ class Screen(Index):
     efficient_batch = 512
 
     def __init__(
-        self, points: Points, metric: Metric, queries: int, k: int, n_jobs: int | None = None
+        self, points: Points, metric: Metric, workload: Workload, n_jobs: int | None = None
     ) -> None:
-        """The expected `queries` and `k` decide how much preparation will pay."""
+        """The `workload` decides how much preparation will pay."""
         super().__init__(points, metric)
         embedding = metric.embedding()
         assert embedding is not None
         self._embedding, self._coding = embedding, coding_for(embedding.norm)
         placed = embedding.place(points, n_jobs)
         is_euclid = isinstance(embedding.norm, Euclidean)
-        self._reduction = Reduction.fit(placed[0], queries, k) if is_euclid else None
+        self._reduction = Reduction.fit(placed[0], workload) if is_euclid else None
         if self._reduction:
             placed = self._reduction.apply(placed, n_jobs)
         self.dimensions = placed[0].shape[1]
+        self._workload = replace(workload, columns=self.dimensions)
         self._words = -(-self.dimensions // self._coding.word_bytes)
-        self._partition = Partition.fit(placed[0], cell_count(self.size, queries, k))
-        margins = np.full((self._partition.count, self._partition.padded), np.inf, np.float32)
-        starts, order = self._partition.group(placed, n_jobs, margins)
+        self._partition = Partition.fit(placed[0], _cell_count(workload))
+        starts, order, margins = self._partition.divide(placed, n_jobs)
         self._walls = self._partition.walls(margins, embedding.norm)
         self._frames = self._frames_of(placed[0], starts, order)
         self._panels = self._empty_panels(starts, order)
@@ -62,15 +68,26 @@ class Screen(Index):
         )
 
     def collect(self, queries: Points, collector: Collector) -> int:
-        (coordinates, errors), partition = self._place(queries, 1), self._partition
-        homes, located = partition.locate((coordinates, errors), keep_scores=True)
-        bounds = np.empty((partition.count, len(homes)), np.float32)
-        work = self._workspace(len(homes))
-        bound_cells(partition.centres, located, homes, self._walls, bounds, work.reaches)
-        ruler = self.metric.ruler(queries, self.points)
-        placed = frozen(coordinates.astype(np.float64, copy=False)), errors
-        measured = screen(ruler, self._frames, self._panels, placed, bounds, work, collector)
-        return measured
+        return self.bind(queries, collector)()
+
+    def bind(self, queries: Points, collector: Collector) -> Callable[[], int]:
+        size, partition = count(queries), self._partition
+        located, homes = partition.room_to_locate(size), np.empty(size, np.int32)
+        bounds = np.empty((partition.count + 1, size + -size % GATE_LANES), np.float32)
+        work, ruler = self._workspace(size), self.metric.ruler(queries, self.points)
+        coordinates, errors = np.empty((size, self.dimensions)), np.empty(size)
+        placed = frozen(coordinates), errors
+        find_homes = bind(locate, partition.centres, placed, located, homes, NO_MARGINS)
+        find_bounds = bind(bound_cells, partition.centres, located, homes, self._walls, bounds)
+        search = bind(screen, ruler, self._frames, self._panels, placed, bounds, work, collector)
+
+        def run() -> int:
+            coordinates[:], errors[:] = self._place(queries, 1)
+            find_homes()
+            find_bounds()
+            return search()
+
+        return run
 
     def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
         if self._partition.count == 1:
@@ -78,7 +95,7 @@ class Screen(Index):
         homes = np.empty(count(queries), np.int32)
 
         def work(rows: slice) -> None:
-            homes[rows], _ = self._partition.locate(self._place(take(queries, rows), 1))
+            homes[rows] = self._partition.homes(self._place(take(queries, rows), 1))
 
         run_spans(
             work, len(homes), int(locating_cost(self.dimensions, self._partition.count)), n_jobs
@@ -86,7 +103,7 @@ class Screen(Index):
         return sort_into_groups(homes, self._partition.count)[1]
 
     def query_cost(self, k: int) -> float:
-        return _screening_cost(self.size, self.dimensions, self._partition.count, k)
+        return _screening_cost(replace(self._workload, k=k), self._partition.count)
 
     def _place(self, queries: Points, n_jobs: int | None) -> Placed:
         placed = self._embedding.place(queries, n_jobs)
@@ -136,7 +153,8 @@ class Screen(Index):
         groups = queries // group + 1
         block = MARK_ROWS * min(max(_BLOCK_BYTES // (MARK_ROWS * self.dimensions), 2), 8)
         return Workspace(
-            np.empty((2, queries)),
+            np.empty(queries, np.float32),
+            np.empty(queries + GATE_LANES, np.float32),
             np.empty(groups * group, np.int64),
             self._scratch(),
             np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
@@ -148,20 +166,23 @@ class Screen(Index):
         )
 
 
-def cell_count(rows: int, queries: int, k: int) -> int:
-    """Each cell costs every row a score, and saves every query a share of its scan."""
-    return max(1, min(max(16, int(1.5 * math.sqrt(queries))), rows // max(256, 8 * k), 1024))
-
-
-def screen_cost(rows: int, columns: int, queries: int, k: int) -> float:
+def screen_cost(workload: Workload) -> float:
     """Nanoseconds to build a screen and answer the queries."""
-    cells = cell_count(rows, queries, k)
-    building = 600_000 + rows * (15 + 0.8 * columns + locating_cost(columns, cells))
-    return building + queries * _screening_cost(rows, columns, cells, k)
+    cells = _cell_count(workload)
+    per_row = 15 + 0.8 * workload.columns + locating_cost(workload.columns, cells)
+    return 700_000 + workload.rows * per_row + workload.queries * _screening_cost(workload, cells)
 
 
-def _screening_cost(rows: int, columns: int, cells: int, k: int) -> float:
-    visited = min(1.3 ** min(columns, 40), 1 + cells / 2)
-    per_cell = 20 + columns + rows / cells * (0.08 + columns / 170)
-    fixed = 200 + 2 * locating_cost(columns, cells) + 3 * cells
-    return fixed + visited * per_cell + collecting_cost(k, 4 * k) * (2 + columns / 100)
+def _cell_count(workload: Workload) -> int:
+    """Each cell costs every row a score, and saves every query a share of its scan."""
+    wanted = math.sqrt(workload.queries) * (1.2 if workload.contrast < _NO_CONTRAST else 0.15)
+    return max(1, min(max(16, int(wanted)), workload.rows // max(256, 8 * workload.k), 1024))
+
+
+def _screening_cost(workload: Workload, cells: int) -> float:
+    columns, k = workload.columns, workload.k
+    visited = cells if workload.contrast >= _NO_CONTRAST else 1.5 ** min(workload.dimension, 40)
+    per_cell = 20 + columns + workload.rows / cells * (0.12 + columns / 170)
+    fixed = 200 + 2 * locating_cost(columns, cells) + 2 * cells
+    measuring = collecting_cost(k, 4 * k) * (2 + columns / 100)
+    return fixed + min(visited, cells) * per_cell + measuring

@@ -1,0 +1,48 @@
+"""What the planner knows of a job: its sizes, and from a sample, how the rows are spread."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearkin.metrics import Points, count, take
+from nearkin.metrics.embedding import Embedding, framed, scattered, typical_frame
+
+_SAMPLE, _PROBES = 400, 16
+_NEAR_RANK, _FAR_RANK = 2, 10
+# Looking takes about as long as this many values take to compare.
+_WORTH_A_LOOK = 2e7
+
+
+@dataclass(frozen=True)
+class Workload:
+    rows: int
+    columns: int  # of the embedding
+    queries: int
+    k: int
+    # How many dimensions the rows fill around each other, which can be far fewer than the columns.
+    dimension: float
+    # The distance to the nearest of a few hundred rows over that to a typical one. Near 1, as for
+    # noise in many dimensions, no partition of the rows rules any out.
+    contrast: float
+
+    @classmethod
+    def of(cls, points: Points, embedding: Embedding, queries: int, k: int) -> Workload:
+        rows, columns = count(points), embedding.dimensions(points)
+        if rows < _SAMPLE or columns < 4 or rows * queries * columns < _WORTH_A_LOOK:
+            return cls(rows, columns, queries, k, columns, 0.0)
+        placed, _ = embedding.place(take(points, scattered(rows, _SAMPLE)))
+        sample = framed(placed, *typical_frame(placed))
+        squares = np.einsum("ij,ij->i", sample, sample)
+        products = np.einsum("ij,kj->ik", sample[:_PROBES], sample[_PROBES:])
+        ranked = np.sort(squares[:_PROBES, None] + squares[_PROBES:] - 2 * products, axis=1)
+        nearest, near, far, typical = np.maximum(
+            ranked[:, [0, _NEAR_RANK, _FAR_RANK, _SAMPLE // 2]], 1e-30
+        ).T
+        # In D dimensions the rows within r grow as r ** D.
+        growth = max(float(np.log(far / near).mean()) / 2, 1e-3)
+        dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
+        contrast = float(np.sqrt(nearest / typical).mean())
+        return cls(rows, columns, queries, k, min(dimension, columns), contrast)
