@@ -4,7 +4,7 @@ import numpy as np
 
 from nearkin.metrics import count
 from nearkin.search import TIE_TOLERANCE
-from nearkin.search.index import gather, least_capacity
+from nearkin.search.lists import gather, least_capacity
 
 
 def distance_table(metric, queries, rows):

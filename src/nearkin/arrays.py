@@ -30,3 +30,8 @@ def aligned(shape: tuple[int, ...], dtype: type[np.generic], *, zeroed: bool = F
 def is_from(library: str, name: str, value: object) -> bool:
     """`isinstance` without the import: a library that is not loaded has no instances."""
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
+
+
+def is_small_and_tame(values: Array) -> bool:
+    """Whether a few floats are all finite and safe to square, found in under a microsecond."""
+    return values.size <= 4096 and float(np.vdot(values, values)) < 1e300

@@ -11,7 +11,8 @@ from nearkin.metrics import Strings, as_sparse, count, make_metric
 from nearkin.search import TIE_TOLERANCE
 from nearkin.search.bit_scan import BitScan
 from nearkin.search.edit_scan import EditScan
-from nearkin.search.index import Scan, gather, least_capacity
+from nearkin.search.index import Scan
+from nearkin.search.lists import gather, least_capacity
 from nearkin.search.scans import best_scan
 from nearkin.search.sparse_scans import InvertedScan
 

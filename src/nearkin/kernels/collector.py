@@ -68,14 +68,14 @@ def replace_largest(heaps: Floats, query: int, distance: float) -> None:
 
 @subroutine
 def _make_room(collector: Collector, query: int) -> int:
-    size = _prune(collector, query)
+    size: int = _prune(collector, query)
     if 4 * size <= 3 * collector.rows.shape[1]:
         return size
     _sort(collector, query, size)
     heaps, k = collector.heaps, collector.heaps.shape[1] - 2
     heaps[query, k + 1] = min(heaps[query, k + 1], collector.distances[query, k])
     collector.sizes[query, 1] += size - k
-    return k
+    return int(k)
 
 
 @inline
@@ -110,11 +110,13 @@ def _sort(collector: Collector, query: int, size: int) -> None:
 
 
 @kernel
-def finish(collector: Collector, starts: Ints, distances: Floats, rows: Ints, needs: Ints) -> int:
+def finish(
+    collector: Collector, starts: Ints, distances: Floats, rows: Ints, needs: Ints
+) -> tuple[int, bool]:
     """Sort each list and pack them end to end; the outputs may be the lists' own memory.
 
     `needs` gets the capacity that each query must have on a second run, or 0 if it is complete.
-    Returns the largest of these.
+    Returns the number of entries, and whether any query needs a second run.
     """
     k, with_ties = collector.heaps.shape[1] - 2, collector.stretch > 1
     starts[0] = end = most = 0
@@ -134,4 +136,4 @@ def finish(collector: Collector, starts: Ints, distances: Floats, rows: Ints, ne
             )
             end += 1
         starts[query + 1] = end
-    return most
+    return end, most > 0

@@ -32,7 +32,8 @@ from nearkin.kernels.rulers import EmbeddedRuler, measure, reach
 class KdQueries(NamedTuple):
     norm: Formula
     coordinates: Floats
-    errors: Floats  # of each query, plus the largest of any row
+    errors: Floats
+    row_error: float  # the largest of any row
     keys_are_exact: bool  # a leaf's key gives the very bits that the ruler would
 
 
@@ -117,7 +118,7 @@ def search(
     links, norm, visited = tree.links, queries.norm, 0
     k = collector.heaps.shape[1] - 2
     for query in range(len(queries.errors)):
-        node, top, limit = 0, 0, math.inf
+        node, top, limit, error = 0, 0, math.inf, queries.errors[query] + queries.row_error
         while node >= 0:
             while links[node, CHILD]:
                 axis = links[node, AXIS]
@@ -154,9 +155,7 @@ def search(
                         else:
                             distance = measure(ruler, query, row)
                         offer(collector, query, distance, row)
-                    limit = _key_limit(
-                        norm, reach(ruler, radius(collector, query)) + queries.errors[query]
-                    )
+                    limit = _key_limit(norm, reach(ruler, radius(collector, query)) + error)
                     if marked:
                         marked &= _still_within(scratch, limit)
             node = -1

@@ -129,11 +129,6 @@ class Lanes:
         width = self.width * bits_of(self.element) // bits_of(element)
         return Lanes(self.code, self.code.builder.bitcast(self.value, vector(element, width)))
 
-    def pinned(self) -> Lanes:
-        """The same value, behind an empty x86 statement that keeps LLVM from rewriting its source."""
-        kind = ir.FunctionType(self.value.type, [self.value.type])
-        return Lanes(self.code, self.code.builder.asm(kind, "", "=x,0", [self.value], False))
-
     def mask_bits(self) -> Lanes:
         """A mask as one 64-bit integer, lane 0 in the lowest bit."""
         return self.viewed_as(ir.IntType(self.width)).to(I64, unsigned=True)

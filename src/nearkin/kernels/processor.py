@@ -17,8 +17,6 @@ class Processor(NamedTuple):
     dot_of_shorts: str | None = None  # two products of 16-bit lanes in each 32-bit lane
     gaps_of_eight: str | None = None  # eight absolute differences of bytes in each 64-bit lane
     unsigned_queries: bool = False  # the dot product takes one side as unsigned
-    # On AMD, loading an integer into every lane takes a vector unit; loading a float does not.
-    repeats_as_float: bool = False
 
 
 PROCESSORS = {
@@ -54,7 +52,6 @@ PROCESSORS = {
         dot_of_two="llvm.x86.avx2.pmadd.ub.sw",
         dot_of_shorts="llvm.x86.avx2.pmadd.wd",
         gaps_of_eight="llvm.x86.avx2.psad.bw",
-        repeats_as_float=True,
         unsigned_queries=True,
     ),
     "arm-dot": Processor(

@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 from nearkin.kernels.codings import Coding, coding_for
-from nearkin.kernels.lanes import F32, F64, I8, I64, Code, Lanes, Variable, generated, minimum
+from nearkin.kernels.lanes import F32, I8, I32, I64, Code, Lanes, Variable, generated, minimum
 
 TILE_QUERIES = 4
 # The lines of a sweep's `terms`, which has a column for each query.
@@ -41,9 +41,7 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
                 own = work.codes.load(
                     first_query_word + (word * coding.group_rows + query) * size, size
                 )
-                repeated = own.viewed_as(F32 if size == 4 else F64).splat(coding.vector_rows)
-                if coding.processor.repeats_as_float:
-                    repeated = repeated.pinned()
+                repeated = own.viewed_as(I32 if size == 4 else I64).splat(coding.vector_rows)
                 for total, row in zip(own_sums, rows, strict=True):
                     total.set(coding.accumulate(total.get(), repeated.viewed_as(I8), row))
         return [coding.widen(total.get()) for own_sums in sums for total in own_sums]

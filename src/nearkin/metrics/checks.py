@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.arrays import Array, frozen
+from nearkin.arrays import Array, frozen, is_small_and_tame
 from nearkin.errors import RowError
 from nearkin.kernels.rows import largest_pattern
 from nearkin.metrics.embedding import lengths
@@ -22,6 +22,8 @@ _PATTERNS = {
 
 def check_values(vectors: Array, *, allow_nan: bool = False) -> None:
     """Refuse infinity, NaN, and values whose squares would overflow."""
+    if is_small_and_tame(vectors):
+        return
     integers, magnitude, allowed = _PATTERNS[vectors.itemsize]
     bits = frozen(vectors).view(integers).ravel()
     if len(bits) <= _CHUNK_VALUES:

@@ -10,6 +10,7 @@ computing the coordinates. This is all that the kd-tree and the screen know of a
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,14 +40,42 @@ class Embedding:
 
     def place(self, points: Points, n_jobs: int | None = 1) -> Placed:
         """Coordinates (rows, dimensions) and errors (rows,)."""
-        vectors = points.blocks[0] if isinstance(points, Parts) else points
-        assert isinstance(vectors, np.ndarray)
+        vectors = _vectors_of(points)
         if self.lift is None:
             return frozen(vectors), np.zeros(len(vectors))
         return lift_in_chunks(self.lift, vectors, n_jobs)
 
+    def placer(self, points: Points, coordinates: Floats, errors: Floats) -> Callable[[], None]:
+        """A function that writes where the points lie at the time that it is called."""
+        if self.lift is None:
+            errors.fill(0)
+            return functools.partial(coordinates.__setitem__, slice(None), _vectors_of(points))
+
+        def place() -> None:
+            coordinates[:], errors[:] = self.place(points)
+
+        return place
+
+    def followed_by(self, second: Lift) -> Embedding:
+        """This embedding, then a lift that lengthens no distance."""
+        first = self.lift
+
+        def both(vectors: Array) -> Placed:
+            assert first is not None
+            midway, errors = first(vectors)
+            coordinates, more_errors = second(midway)
+            return coordinates, errors + more_errors
+
+        return Embedding(self.norm, second if first is None else both)
+
     def dimensions(self, points: Points) -> int:
         return int(self.place(take(points, slice(0, 1)))[0].shape[1])
+
+
+def _vectors_of(points: Points) -> Array:
+    vectors = points.blocks[0] if isinstance(points, Parts) else points
+    assert isinstance(vectors, np.ndarray)
+    return vectors
 
 
 def lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:

@@ -71,6 +71,7 @@ class Parts:
 
 
 Points: TypeAlias = "Array | csr_array | Strings | Objects | Parts"
+_SIZED = (np.ndarray, Strings, Objects, Parts)
 SomePoints = TypeVar("SomePoints", bound=Points)
 
 
@@ -102,7 +103,7 @@ def is_sparse(points: Points) -> bool:
 
 
 def count(points: Points) -> int:
-    return len(points) if isinstance(points, Strings | Objects | Parts) else int(points.shape[0])
+    return len(points) if isinstance(points, _SIZED) else int(points.shape[0])
 
 
 def take(points: SomePoints, rows: slice | Ints) -> SomePoints:

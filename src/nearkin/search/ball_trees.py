@@ -23,7 +23,8 @@ from nearkin.metrics import Joined, Metric, Points, count, take
 from nearkin.metrics.embedding import Embedding
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.ball_builder import BallBuilder
-from nearkin.search.index import Index, collecting_cost, gather, least_capacity
+from nearkin.search.index import Index, collecting_cost
+from nearkin.search.lists import gather, least_capacity
 from nearkin.threads import run_spans
 
 # In nanoseconds: a scan of as many rows as stay in the cache whatever the order of the queries,

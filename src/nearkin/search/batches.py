@@ -12,7 +12,8 @@ import numpy as np
 from nearkin import progress
 from nearkin.arrays import Ints
 from nearkin.metrics import Points, count, take
-from nearkin.search.index import Places, least_capacity
+from nearkin.search.index import Places
+from nearkin.search.lists import least_capacity
 from nearkin.search.neighbors import Neighbors, interleave, trim
 from nearkin.search.segment import Prepared
 from nearkin.threads import run_all, spans, thread_count

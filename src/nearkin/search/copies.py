@@ -12,7 +12,7 @@ from nearkin.arrays import Array, Ints, frozen
 from nearkin.kernels.rows import find_first_copies, group_rows
 from nearkin.kernels.runs import offer_members
 from nearkin.metrics import Objects, Parts, Points, Strings, count, take
-from nearkin.search.index import gather, least_capacity
+from nearkin.search.lists import gather, least_capacity
 from nearkin.search.neighbors import Neighbors
 
 # Below these, listing the copies as ties is cheaper than finding them beforehand.

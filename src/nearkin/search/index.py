@@ -1,4 +1,4 @@
-"""What an index must do, and the collecting that all of them share."""
+"""What an index must do."""
 
 import functools
 import math
@@ -6,14 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
 
-import numpy as np
-
 from nearkin.arrays import Ints
-from nearkin.kernels.collector import Collector, clear, finish
+from nearkin.kernels.collector import Collector
 from nearkin.kernels.scan import scan
-from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics import Metric, Points, count
-from nearkin.search.neighbors import Neighbors
 
 Places: TypeAlias = slice | Ints
 
@@ -69,28 +65,3 @@ class Scan(Index):
 def collecting_cost(k: int, rows: float) -> float:
     """Of rows met in random order, about k (1 + ln(rows / k)) are among the best k so far."""
     return k * (1 + math.log(max(1, rows / k))) * (12 + 3 * math.log2(k))
-
-
-def least_capacity(k: int) -> int:
-    return 2 * k + 22
-
-
-def gather(
-    fill: Callable[[Collector], object], queries: int, k: int, capacity: int, *, ties: bool
-) -> tuple[Neighbors, Ints | None]:
-    """Let `fill` offer rows to a fresh collector, and read the result.
-
-    If ties overflowed the capacity, also returns the capacity that each query needs, or 0.
-    """
-    distances, rows = np.empty((queries, capacity)), np.empty((queries, capacity), np.int64)
-    heaps, sizes = np.empty((queries, k + 2)), np.empty((queries, 2), np.int64)
-    collector = Collector(heaps, distances, rows, sizes, 1 + TIE_TOLERANCE if ties else 1.0)
-    clear(collector)
-    fill(collector)
-    starts, needs = np.empty(queries + 1, np.int64), np.empty(queries, np.int64)
-    distances, rows = distances.ravel(), rows.ravel()
-    overflowed = finish(collector, starts, distances, rows, needs)
-    end = starts[-1]
-    counts = np.empty(end, np.int64)
-    counts.fill(1)
-    return Neighbors(starts, distances[:end], rows[:end], counts), needs if overflowed else None

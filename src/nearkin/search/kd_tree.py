@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats, Ints, frozen
+from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels import kd_build, kd_search
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.columns import PANEL_ROWS, SEQUENTIAL
+from nearkin.kernels.compile import bind
 from nearkin.kernels.kd_build import CHILD, FEWEST_ROWS, START, STOP, KdNodes
-from nearkin.metrics import Metric, Points
+from nearkin.metrics import Metric, Points, count
 from nearkin.metrics.embedding import Embedding
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.copies import sort_into_groups
@@ -44,18 +46,28 @@ class KdTree(Index):
         self._tree = _build(coordinates, self._gains(), self._leaf_rows(), n_jobs)
 
     def collect(self, queries: Points, collector: Collector) -> int:
-        coordinates, errors = self._embedding.place(queries)
-        if self._row_error:
-            errors += self._row_error
-        wide = coordinates if coordinates.itemsize == 8 else frozen(coordinates.astype(np.float64))
-        return kd_search.search(
+        return self.bind(queries, collector)()
+
+    def bind(self, queries: Points, collector: Collector) -> Callable[[], int]:
+        coordinates, errors = np.empty((count(queries), self._columns)), np.empty(count(queries))
+        search = bind(
+            kd_search.search,
             self.metric.ruler(queries, self.points),
             self._tree,
-            kd_search.KdQueries(self._embedding.norm, wide, errors, self._keys_are_exact),
+            kd_search.KdQueries(
+                self._embedding.norm, coordinates, errors, self._row_error, self._keys_are_exact
+            ),
             np.empty(_STACK, np.uint32),
             np.empty(PANEL_ROWS + _STACK),
             collector,
         )
+        place = self._embedding.placer(queries, coordinates, errors)
+
+        def run() -> int:
+            place()
+            return search()
+
+        return run
 
     def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
         shift = max(7, self.size.bit_length() - 14)

@@ -15,7 +15,6 @@ from nearkin.metrics.embedding import (
     Placed,
     framed,
     lengths,
-    lift_in_chunks,
     sample_rows,
     typical_frame,
 )
@@ -71,11 +70,7 @@ class Reduction:
         kept = np.median(lengths(centred @ turned) / np.maximum(lengths(centred), 1e-30))
         return cls(origin, scale, LinearMap(np.pad(turned, [(0, 0), (0, 1)])), skew, kept < 0.99)
 
-    def apply(self, placed: Placed, n_jobs: int | None) -> Placed:
-        coordinates, errors = lift_in_chunks(self._reduce, placed[0], n_jobs)
-        return coordinates, errors + placed[1]
-
-    def _reduce(self, vectors: Array) -> Placed:
+    def __call__(self, vectors: Array) -> Placed:
         centred = _framed(vectors, self.origin, self.scale)
         reduced, whole = self.axes(centred), lengths(centred)
         rounding = (self.axes.depth + 4) * 2.0**-24

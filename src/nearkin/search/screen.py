@@ -18,7 +18,7 @@ from nearkin.kernels.rounding import SMALLEST_STEP, Frames, Panels, round_cells
 from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
-from nearkin.metrics.embedding import Placed
+from nearkin.metrics.embedding import lift_in_chunks
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.index import Index, collecting_cost
@@ -47,9 +47,10 @@ class Screen(Index):
         self._embedding, self._coding = embedding, coding_for(embedding.norm)
         placed = embedding.place(points, n_jobs)
         is_euclid = isinstance(embedding.norm, Euclidean)
-        self._reduction = Reduction.fit(placed[0], workload) if is_euclid else None
-        if self._reduction:
-            placed = self._reduction.apply(placed, n_jobs)
+        if is_euclid and (reduction := Reduction.fit(placed[0], workload)):
+            self._embedding = embedding.followed_by(reduction)
+            coordinates, errors = lift_in_chunks(reduction, placed[0], n_jobs)
+            placed = coordinates, errors + placed[1]
         self.dimensions = placed[0].shape[1]
         self._workload = replace(workload, columns=self.dimensions)
         self._words = -(-self.dimensions // self._coding.word_bytes)
@@ -81,8 +82,10 @@ class Screen(Index):
         find_bounds = bind(bound_cells, partition.centres, located, homes, self._walls, bounds)
         search = bind(screen, ruler, self._frames, self._panels, placed, bounds, work, collector)
 
+        place = self._embedding.placer(queries, coordinates, errors)
+
         def run() -> int:
-            coordinates[:], errors[:] = self._place(queries, 1)
+            place()
             find_homes()
             find_bounds()
             return search()
@@ -95,7 +98,7 @@ class Screen(Index):
         homes = np.empty(count(queries), np.int32)
 
         def work(rows: slice) -> None:
-            homes[rows] = self._partition.homes(self._place(take(queries, rows), 1))
+            homes[rows] = self._partition.homes(self._embedding.place(take(queries, rows)))
 
         run_spans(
             work, len(homes), int(locating_cost(self.dimensions, self._partition.count)), n_jobs
@@ -104,10 +107,6 @@ class Screen(Index):
 
     def query_cost(self, k: int) -> float:
         return _screening_cost(replace(self._workload, k=k), self._partition.count)
-
-    def _place(self, queries: Points, n_jobs: int | None) -> Placed:
-        placed = self._embedding.place(queries, n_jobs)
-        return self._reduction.apply(placed, n_jobs) if self._reduction else placed
 
     def _frames_of(self, coordinates: Array, starts: Ints, order: Array) -> Frames:
         """Centres from the rows themselves: float32 ones may be far off in a small, distant cell."""

@@ -9,11 +9,14 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.metrics import Metric, Points, concatenate, count
+from nearkin.metrics.vectors import VectorMetric
 from nearkin.search.batches import Consumer, Search
 from nearkin.search.index import Places
 from nearkin.search.neighbors import Neighbors, chain
 from nearkin.search.planner import Plan, check_algorithm
 from nearkin.search.segment import Prepared, Segment
+
+_FIRST = slice(0, 1)
 
 
 class Searcher:
@@ -34,7 +37,7 @@ class Searcher:
         check_algorithm(algorithm, metric)
         self.metric, self.algorithm = metric, algorithm
         self._segments = [self._segment(points, tags, 0)]
-        self._size = count(points)
+        self._size, self._measures_vectors = count(points), isinstance(metric, VectorMetric)
 
     def __len__(self) -> int:
         return self._size
@@ -85,11 +88,17 @@ class Searcher:
                 f"n_samples_fit = {available}"
             )
         self.metric.check(queries)
-        segments = self._prepare(count(queries), k, n_jobs)
+        total = count(queries)
+        segments = self._prepare(total, k, n_jobs)
+        if total == 1 and exclude is None and not beyond and self._has_desks(segments):
+            found, computed = segments[0].find_one(queries, int(k), ties)
+            if found:
+                consume(_FIRST, found)
+                return computed
         own = None
         if exclude is not None:
             own = np.array(exclude, np.int64)
-            if own.shape != (count(queries),):
+            if own.shape != (total,):
                 raise ValueError("exclude needs one training row for each query")
         self.metric.check_depth(queries, k, own)
         if own is not None:
@@ -149,6 +158,9 @@ class Searcher:
     def plan(self, queries: int, k: int, n_jobs: int | None = None) -> Plan:
         """Build now the index that so many queries would get, and say why it is the one."""
         return self._prepare(queries, k, n_jobs)[0].plan
+
+    def _has_desks(self, segments: list[Prepared]) -> bool:
+        return len(segments) == 1 and not segments[0].copies and self._measures_vectors
 
     def _prepare(self, queries: int, k: int, n_jobs: int | None) -> list[Prepared]:
         n_jobs = 1 if self.metric.calls_python else n_jobs

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from nearkin.kernels.collector import Collector
 from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.search.copies import Copies
-from nearkin.search.index import Index, gather, least_capacity
+from nearkin.search.desk import Desk
+from nearkin.search.index import Index
+from nearkin.search.lists import gather, least_capacity
 from nearkin.search.neighbors import Neighbors
 from nearkin.search.planner import Plan, Planner
 
@@ -24,6 +26,7 @@ class Prepared:
     copies: Copies | None
     offset: int
     size: int
+    _idle_desks: list[Desk] = field(default_factory=list)
 
     @property
     def index(self) -> Index:
@@ -47,6 +50,18 @@ class Prepared:
         if self.offset:
             found.rows[:] += self.offset
         return found, needs
+
+    def find_one(self, query: Array, k: int, ties: bool) -> tuple[Neighbors | None, int]:
+        """A quicker `find` for one query where no copies are folded, and the distances computed."""
+        try:
+            desk = self._idle_desks.pop()
+        except IndexError:
+            desk = None
+        if desk is None or desk.request != (k, ties):
+            desk = Desk(self.plan.index, query.shape[1], k, ties)
+        answer = desk.answer(query), desk.computed
+        self._idle_desks.append(desk)
+        return answer
 
     def depths_to_pass_ties(self, found: Neighbors, k: int) -> Ints:
         """For each run that ends among the entries tied with its k-th, a depth that goes on."""

@@ -1,0 +1,52 @@
+"""The memory behind a collector, and reading it out as `Neighbors`."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from nearkin.arrays import Ints
+from nearkin.kernels.collector import Collector, clear, finish
+from nearkin.kernels.compile import bind
+from nearkin.kernels.weights import TIE_TOLERANCE
+from nearkin.search.neighbors import Neighbors
+
+# The runs found and, if ties overflowed the lists, the capacity that each query needs, or 0.
+Gathered: TypeAlias = tuple[Neighbors, Ints | None]
+
+
+def least_capacity(k: int) -> int:
+    return 2 * k + 22
+
+
+class Lists:
+    """Room for the neighbours of some queries. Each `gather` overwrites the result of the last."""
+
+    def __init__(self, queries: int, k: int, capacity: int, *, ties: bool) -> None:
+        distances, rows = np.empty((queries, capacity)), np.empty((queries, capacity), np.int64)
+        heaps, sizes = np.empty((queries, k + 2)), np.empty((queries, 2), np.int64)
+        self.collector = Collector(heaps, distances, rows, sizes, 1 + TIE_TOLERANCE * ties)
+        self._starts, self._needs = np.empty(queries + 1, np.int64), np.empty(queries, np.int64)
+        self._distances, self._rows = distances.ravel(), rows.ravel()
+        outputs = self._starts, self._distances, self._rows, self._needs
+        self._clear, self._finish = (
+            bind(clear, self.collector),
+            bind(finish, self.collector, *outputs),
+        )
+
+    def gather(self, fill: Callable[[], object]) -> Gathered:
+        """Let `fill` offer rows to the collector, and read the result."""
+        self._clear()
+        fill()
+        end, overflowed = self._finish()
+        counts = np.empty(end, np.int64)
+        counts.fill(1)
+        found = Neighbors(self._starts, self._distances[:end], self._rows[:end], counts)
+        return found, self._needs if overflowed else None
+
+
+def gather(
+    fill: Callable[[Collector], object], queries: int, k: int, capacity: int, *, ties: bool
+) -> Gathered:
+    lists = Lists(queries, k, capacity, ties=ties)
+    return lists.gather(lambda: fill(lists.collector))
