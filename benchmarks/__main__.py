@@ -55,9 +55,8 @@ def main():
     ]
     measured = [ratio for ratio in ratios if ratio]
     if measured:
-        print(
-            f"\nGeometric mean {statistics.geometric_mean(measured):.1f}x, least {min(measured):.1f}x"
-        )
+        mean = statistics.geometric_mean(measured)
+        print(f"\nGeometric mean {mean:.1f}x, least {min(measured):.1f}x")
     return len(measured) < len(ratios)
 
 

@@ -71,7 +71,7 @@ HARD_DATA = {
 
 
 def assert_index_exact(index, queries, k):
-    """One index alone finds the k nearest and their ties. Returns the distances that it computed."""
+    """One index alone finds the k nearest and their ties. Returns the distances computed."""
     computed = []
     found, _ = gather(
         lambda collector: computed.append(index.collect(queries, collector)),

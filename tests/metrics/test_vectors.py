@@ -23,7 +23,16 @@ def draw(columns, seed=0):
 
 @pytest.mark.parametrize(
     "name",
-    "euclidean cityblock chebyshev sqeuclidean cosine correlation canberra braycurtis".split(),
+    [
+        "euclidean",
+        "cityblock",
+        "chebyshev",
+        "sqeuclidean",
+        "cosine",
+        "correlation",
+        "canberra",
+        "braycurtis",
+    ],
 )
 def test_formulas_agree_with_scipy(name):
     for columns in (3, 16, 17, 32, 75):

@@ -83,7 +83,7 @@ def _leads(located: Any, centres: Any, row: Lanes, home: Lanes) -> Callable[[Lan
     doubt = 2 * located.doubts.load(row)
 
     def bound(place: Lanes, width: int, sign: int = -1) -> Lanes:
-        length = centres.sizes.load(cells + place, width)
+        length: Lanes = centres.sizes.load(cells + place, width)
         score: Lanes = scores.load(row * cells + place, width)
         return length.apply("fmuladd", sign * rate, sign * doubt).apply("fmuladd", length, score)
 

@@ -181,7 +181,8 @@ class Hamming(Formula):
     """The share of the columns that differ. The parameter is their total weight."""
 
     def key(self, columns: Columns) -> Lanes:
-        return columns.total(lambda a, b: a.equals(b).choose(0, 1)) / self.parameter
+        total_weight: Lanes = self.parameter
+        return columns.total(lambda a, b: a.equals(b).choose(0, 1)) / total_weight
 
     def compare(self, both: Lanes, only_a: Lanes, only_b: Lanes, columns: Lanes) -> Lanes:
         """The same for unweighted rows of 0 and 1, from the counts that `Jaccard` uses."""

@@ -69,7 +69,7 @@ def split(
     sample: Floats,
     stack: Array,
 ) -> int:
-    """Split `root` until no leaf is over `leaf_rows`, using nodes `free` onward. Returns the end."""
+    """Split `root` down to leaves of `leaf_rows`, using nodes `free` onward. Returns the end."""
     links, rows = tree.links, tree.rows
     stack[0, 0], stack[0, 1], top = root, 0, 1
     while top:

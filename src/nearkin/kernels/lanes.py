@@ -290,12 +290,10 @@ class Code:
 
 
 def generated(
-    returns: type | None,
+    returns: type[float] | type[int] | None,
 ) -> Callable[[Callable[..., Lanes | None]], Callable[..., Any]]:
     """Make `emit(code, *arguments)` callable from kernels as `emit(*arguments)`."""
-    result = {float: types.float64, int: types.int64, bool: types.boolean, None: types.none}[
-        returns
-    ]
+    result = {float: types.float64, int: types.int64, None: types.none}[returns]
 
     def decorate(emit: Callable[..., Lanes | None]) -> Callable[..., Any]:
         def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:

@@ -14,7 +14,7 @@ _CHUNK_VALUES = 1 << 20
 
 # For each size of float: the integers that view it, the bits below its sign, and the largest
 # value allowed, as such an integer.
-_PATTERNS = {
+_PATTERNS: dict[int, tuple[type[np.integer], np.integer, int]] = {
     4: (np.int32, np.int32(2**31 - 1), int(np.finfo(np.float32).max.view(np.int32))),
     8: (np.int64, np.int64(2**63 - 1), int(np.float64(LARGEST_VALUE).view(np.int64))),
 }

@@ -20,13 +20,14 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints, frozen
 from nearkin.kernels.cells import LARGEST_COORDINATE
+from nearkin.kernels.directions import directions
 from nearkin.kernels.formulas import Formula
 from nearkin.metrics.linear import LinearMap
 from nearkin.metrics.points import Parts, Points, take
 from nearkin.threads import run_all, spans
 
 EPSILON = float(np.finfo(np.float64).eps)
-_CHUNK_VALUES = 1 << 16
+_CHUNK_VALUES = 1 << 17
 
 Placed: TypeAlias = tuple[Array, Floats]
 Lift: TypeAlias = Callable[[Array], Placed]
@@ -118,17 +119,9 @@ class Direction:
     centred: bool
 
     def __call__(self, vectors: Array) -> Placed:
-        rows, columns = vectors.astype(np.float64), vectors.shape[1]
-        errors = np.full(len(rows), (columns + 8) * EPSILON)
-        if self.centred:
-            whole = lengths(rows)
-            rows -= rows.mean(axis=1, keepdims=True)
-            errors *= 1 + 4 * whole / lengths(rows)
-        rows *= (1 / lengths(rows))[:, None]
-        # The origin comes out first, so that float32 keeps nearly parallel rows apart.
-        rows -= self.origin
-        placed = rows.astype(np.float32)
-        return placed, errors + 2.0**-23 * lengths(placed)
+        placed = np.empty(vectors.shape, np.float32), np.empty(len(vectors))
+        directions(frozen(vectors), self.centred, self.origin, *placed)
+        return placed
 
 
 @dataclass(frozen=True)
@@ -167,11 +160,12 @@ def sample_rows(vectors: Array, size: int) -> Array:
 def middle(vectors: Array) -> Floats:
     """A point among the rows, whatever outliers they have."""
     sample = np.sort(sample_rows(vectors, 31), axis=0)
-    return np.nan_to_num(sample[len(sample) // 2].astype(np.float64))
+    median: Floats = np.nan_to_num(sample[len(sample) // 2].astype(np.float64))
+    return median
 
 
 def typical_frame(vectors: Array) -> tuple[Floats, float]:
-    """An origin among the rows, and a power of two that brings most of them within about 1 of it."""
+    """An origin among the rows, and a power of two that brings most of them within 1 of it."""
     origin = middle(vectors)
     spreads = np.sort(np.abs(vectors[:64] - origin).max(axis=1))
     spread = spreads[len(spreads) * 3 // 4] or spreads[-1] or 1

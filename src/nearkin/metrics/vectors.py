@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -33,7 +34,8 @@ class VectorMetric(Metric):
     allows_nan = False
 
     def __init__(self, name: str, rows: Array, params: Mapping[str, Any] | None = None) -> None:
-        self.name, self.columns, self.params = name, rows.shape[1], params or {}
+        self.name, self.params = name, params or {}
+        self.columns: int = rows.shape[1]
 
     def check(self, points: Array) -> None:
         if not isinstance(points, np.ndarray):
@@ -129,7 +131,8 @@ class RisingWithEuclid(FormulaMetric):
         return Embedding(_EUCLID)
 
     def column_terms(self, queries: Array, rows: Array) -> Floats:
-        return np.square(queries - rows.astype(np.float64))
+        squares: Floats = np.square(queries - rows.astype(np.float64))
+        return squares
 
 
 class Angular(FormulaMetric):
@@ -138,10 +141,7 @@ class Angular(FormulaMetric):
     def __init__(self, name: str, rows: Array) -> None:
         self._centred = name == "correlation"
         super().__init__(name, rows, formulas.Correlation() if self._centred else formulas.Cosine())
-        sample = sample_rows(rows, 31)
-        with np.errstate(all="ignore"):
-            directions, _ = Direction(np.zeros(self.columns), self._centred)(sample)
-        self._origin = middle(directions)
+        self._sample = sample_rows(rows, 31)
 
     def check(self, points: Array) -> None:
         super().check(points)
@@ -151,7 +151,12 @@ class Angular(FormulaMetric):
         return 8 + super().cost(rows) * (2 if self._centred else 1.3)
 
     def embedding(self) -> Embedding:
-        return Embedding(_EUCLID, Direction(self._origin, self._centred))
+        return self._embedding
+
+    @functools.cached_property
+    def _embedding(self) -> Embedding:
+        directions, _ = Direction(np.zeros(self.columns), self._centred)(self._sample)
+        return Embedding(_EUCLID, Direction(middle(directions), self._centred))
 
 
 class Mahalanobis(VectorMetric):

@@ -97,8 +97,8 @@ class Search:
             self.consume(numbers[done], found.of(done))
         if capacities and 2 * len(done) < size:
             self._capacity = int(np.quantile(np.max(capacities, axis=0), 0.9))
-        depth, capacity = np.max(depths, initial=depth), np.max(capacities, initial=capacity)
-        self._answer(numbers[again], int(depth), int(capacity))
+        deeper, roomier = np.max(depths, initial=depth), np.max(capacities, initial=capacity)
+        self._answer(numbers[again], int(deeper), int(roomier))
 
     def _join(self, parts: list[Neighbors], places: Places) -> Neighbors:
         """The segments' runs as one, cut down to what was asked for."""

@@ -46,7 +46,7 @@ class Copies:
         return groups._replace(rows=self.firsts[groups.rows], counts=self.sizes[groups.rows])
 
     def expanded(self, groups: Neighbors, k: int) -> Neighbors:
-        """The k nearest rows. Each is in one of the k nearest groups, whose first row precedes it."""
+        """The k nearest rows, all in the k nearest groups, since groups go by their first rows."""
         return gather(
             lambda collector: offer_members(groups[:], self.starts, self.members, collector),
             groups.queries,

@@ -39,8 +39,8 @@ class Neighbors(NamedTuple):
 def chain(pieces: Sequence[Neighbors]) -> Neighbors:
     """The queries of several searches, one after another."""
     lengths = np.concatenate([[0], *(np.diff(piece.starts) for piece in pieces)])
-    fields = (np.concatenate([piece[field] for piece in pieces]) for field in (1, 2, 3))
-    return Neighbors(np.cumsum(lengths), *fields)
+    _, distances, rows, counts = map(np.concatenate, zip(*pieces, strict=True))
+    return Neighbors(np.cumsum(lengths), distances, rows, counts)
 
 
 def merge(

@@ -66,9 +66,11 @@ class Reduction:
         turned = (axes @ turn).astype(np.float32)
         gram = turned.T.astype(np.float64) @ turned
         skew = float(np.linalg.norm(gram - np.eye(len(gram))))
-        # A small remainder is the difference of nearly equal squares, and brings more error than use.
+        # A small remainder is a difference of nearly equal squares: more error than use.
         kept = np.median(lengths(centred @ turned) / np.maximum(lengths(centred), 1e-30))
-        return cls(origin, scale, LinearMap(np.pad(turned, [(0, 0), (0, 1)])), skew, kept < 0.99)
+        return cls(
+            origin, scale, LinearMap(np.pad(turned, [(0, 0), (0, 1)])), skew, bool(kept < 0.99)
+        )
 
     def __call__(self, vectors: Array) -> Placed:
         centred = _framed(vectors, self.origin, self.scale)

@@ -109,7 +109,7 @@ class Screen(Index):
         return _screening_cost(replace(self._workload, k=k), self._partition.count)
 
     def _frames_of(self, coordinates: Array, starts: Ints, order: Array) -> Frames:
-        """Centres from the rows themselves: float32 ones may be far off in a small, distant cell."""
+        """Centres from the rows: float32 ones may be far off in a small, distant cell."""
         picks = (
             starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_FRAME_SAMPLE) // _FRAME_SAMPLE
         )

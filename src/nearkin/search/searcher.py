@@ -56,7 +56,7 @@ class Searcher:
         while len(segments) > 1 and segments[-2].size <= 2 * segments[-1].size:
             last, before = segments.pop(), segments.pop()
             tagged = before.tags is not None and last.tags is not None
-            joined_tags = np.concatenate([before.tags, last.tags]) if tagged else None  # type: ignore[arg-type]
+            joined_tags = np.concatenate([before.tags, last.tags]) if tagged else None
             rows = concatenate([before.points, last.points])
             segments.append(Segment(rows, joined_tags, before.offset))
         larger = copy.copy(self)
@@ -91,7 +91,7 @@ class Searcher:
         total = count(queries)
         segments = self._prepare(total, k, n_jobs)
         if total == 1 and exclude is None and not beyond and self._has_desks(segments):
-            found, computed = segments[0].find_one(queries, int(k), ties)
+            found, computed = segments[0].find_one(np.asarray(queries), int(k), ties)
             if found:
                 consume(_FIRST, found)
                 return computed
