@@ -63,7 +63,7 @@ class KernelCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         self._announcement.close()
         path = self._path(signature, result.target_context)
-        if path is None or result.library.has_dynamic_globals:
+        if path is None or result.library.has_dynamic_globals or _read_sources() != _SOURCES:
             return
         payload = serialize.dumps(result._reduce())
         draft = path.with_name(f"{uuid.uuid4().hex}.draft")
@@ -79,7 +79,7 @@ class KernelCache:
     def _path(self, signature: Any, context: Any) -> Path | None:
         """The file for one specialisation, or None if code from outside takes part in it."""
         modules = {self._function.__module__, *_record_modules(signature)}
-        if not all(module.startswith(f"{_PACKAGE}.") for module in modules):
+        if not modules <= _SOURCES.keys():
             return None
         ingredients = (
             [_digest_with_imports(module) for module in sorted(modules)],
@@ -100,9 +100,18 @@ def _record_modules(types: Any) -> Iterator[str]:
             yield from _record_modules(member)
 
 
+def _read_sources() -> dict[str, bytes]:
+    files = Path(__file__).parent.glob("*.py")
+    return {f"{_PACKAGE}.{path.stem}": path.read_bytes() for path in files}
+
+
+# An upgrade may replace the files under a running program, whose code is then no longer theirs.
+_SOURCES = _read_sources()
+
+
 @functools.cache
 def _digest_with_imports(module: str) -> str:
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    source = _SOURCES[module]
     imported = [_digest_with_imports(name.decode()) for name in _KERNEL_IMPORT.findall(source)]
     return hashlib.sha256(source + "".join(imported).encode()).hexdigest()
 
