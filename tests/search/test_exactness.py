@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from search_oracle import HARD_DATA, assert_index_exact
 
 from nearkin.metrics import as_vectors, make_metric
+from nearkin.search import frames
 from nearkin.search.kd_tree import KdTree, PanelScan
 from nearkin.search.screen import Screen
 from nearkin.search.workload import Workload
@@ -78,6 +79,19 @@ def test_the_screen_measures_few_rows(kind):
     points, queries = values[:20_000], values[20_000:]
     screen = screen_for(points, make_metric("euclidean", points), 5000, 5)
     assert assert_index_exact(screen, queries, 5) < 100 * len(queries)
+
+
+def test_splitting_wide_columns_lets_fewer_rows_through(monkeypatch):
+    values = np.random.default_rng(0).normal(size=(3020, 600)) / np.sqrt(np.arange(1, 601))
+    points, queries = values[:3000], values[3000:]
+
+    def measured():
+        screen = screen_for(points, make_metric("euclidean", points), 20, 5)
+        return assert_index_exact(screen, queries, 5)
+
+    split = measured()
+    monkeypatch.setattr(frames, "_FEWEST_TO_SPLIT", 1000)
+    assert split < 0.8 * measured()
 
 
 def test_codes_at_their_extremes_neither_saturate_nor_wrap():

@@ -40,6 +40,8 @@ class Frames(NamedTuple):
     scale: float  # brings typical distances near 1, well inside the range of float32
     centres: Floats  # (cells, columns)
     steps: Array  # (cells,) float32, for codings whose rows share a step
+    sources: Ints  # for each code of a row, its column
+    factors: Floats  # and what that column is multiplied by, `scale` included
 
 
 class Panels(NamedTuple):
@@ -62,13 +64,16 @@ class Group:
         self.code, self.scratch, self.width = code, scratch, len(rows)
         self.coding: Coding = coding_for(frames.norm)
         coordinates, errors = placed
-        self.columns = coordinates.shape[1]
+        self.columns, stride = frames.sources.shape[0], coordinates.shape[1]
         self.words = scratch.shape[0] // self.coding.word_bytes
-        firsts = [row * self.columns for row in rows]
-        with code.loop(0, self.columns) as column:
+        firsts = [row * stride for row in rows]
+        with code.loop(0, self.columns) as place:
+            column = frames.sources.load(place)
             values = code.gather([coordinates.load(first + column) for first in firsts]).to(F64)
-            gaps = (values - frames.centres.load(cell * self.columns + column)) * frames.scale
-            scratch.store(column * self.width, clamp(gaps.to(F32), LARGEST_COORDINATE))
+            gaps = (values - frames.centres.load(cell * stride + column)) * frames.factors.load(
+                place
+            )
+            scratch.store(place * self.width, clamp(gaps.to(F32), LARGEST_COORDINATE))
         inherited = code.gather([errors.load(row) for row in rows]) * frames.scale
         self.inherited = minimum(inherited.to(F32), 1e4 * LARGEST_COORDINATE)
         shared = frames.steps.load(cell).splat(self.width)

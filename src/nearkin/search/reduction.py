@@ -22,7 +22,9 @@ from nearkin.metrics.linear import LinearMap
 from nearkin.search.workload import Workload
 
 _WIDTHS = (16, 32, 64, 128, 192, 256)
-_FEWEST_PAIRS, _FEWEST_QUERIES, _FEWEST_COLUMNS = 5e7, 500, 96
+_FEWEST_QUERIES, _FEWEST_COLUMNS = 500, 96
+# With this many pairs to search for each axis tried, the trial takes a tenth as long as the search.
+_PAIRS_PER_AXIS = 1e6
 _SAMPLE, _PROBES = 1536, 64
 
 
@@ -38,15 +40,14 @@ class Reduction:
     def fit(cls, coordinates: Array, workload: Workload) -> Reduction | None:
         """The cheapest reduction by a trial on a sample, or None if none would pay."""
         (rows, columns), queries, k = coordinates.shape, workload.queries, workload.k
-        too_small = rows * queries < _FEWEST_PAIRS or queries < _FEWEST_QUERIES or rows < _SAMPLE
-        if too_small or columns < _FEWEST_COLUMNS:
+        widths = [w for w in _WIDTHS if w <= min(columns / 3, rows * queries / _PAIRS_PER_AXIS)]
+        if not widths or queries < _FEWEST_QUERIES or rows < _SAMPLE or columns < _FEWEST_COLUMNS:
             return None
         sample = sample_rows(coordinates, _SAMPLE)
         origin, scale = typical_frame(sample[:256])
         if not 1e-9 < scale < 1e9:
             return None
         centred = _framed(sample, origin.astype(sample.dtype), scale)
-        widths = [width for width in _WIDTHS if 3 * width <= columns]
         axes = _principal_axes(centred[_PROBES:], widths[-1])
         shares = _surviving_shares(centred, axes, widths, k * len(sample) // rows + 1)
         # Nanoseconds for each pair: to screen it, to measure it, and a share of the projection.

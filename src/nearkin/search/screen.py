@@ -14,13 +14,14 @@ from nearkin.kernels.codings import coding_for
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
-from nearkin.kernels.rounding import SMALLEST_STEP, Frames, Panels, round_cells
+from nearkin.kernels.rounding import Panels, round_cells
 from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.metrics.embedding import lift_in_chunks
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
+from nearkin.search.frames import fit_frames
 from nearkin.search.index import Index, collecting_cost
 from nearkin.search.reduction import Reduction
 from nearkin.search.workload import Workload
@@ -28,7 +29,6 @@ from nearkin.threads import run_spans
 
 # Above this, a 32-bit total or the allowance for float32 sums could overflow.
 MOST_COLUMNS = 100_000
-_FRAME_SAMPLE = 15
 _NO_CONTRAST = 0.6
 _BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
 
@@ -53,11 +53,12 @@ class Screen(Index):
             placed = coordinates, errors + placed[1]
         self.dimensions = placed[0].shape[1]
         self._workload = replace(workload, columns=self.dimensions)
-        self._words = -(-self.dimensions // self._coding.word_bytes)
         self._partition = Partition.fit(placed[0], _cell_count(workload))
         starts, order, margins = self._partition.divide(placed, n_jobs)
         self._walls = self._partition.walls(margins, embedding.norm)
-        self._frames = self._frames_of(placed[0], starts, order)
+        scale = self._partition.centres.scale
+        self._frames = fit_frames(placed[0], starts, order, embedding.norm, scale)
+        self._words = -(-len(self._frames.sources) // self._coding.word_bytes)
         self._panels = self._empty_panels(starts, order)
         run_spans(
             lambda cells: round_cells(
@@ -75,13 +76,15 @@ class Screen(Index):
         size, partition = count(queries), self._partition
         located, homes = partition.room_to_locate(size), np.empty(size, np.int32)
         bounds = np.empty((partition.count + 1, size + -size % GATE_LANES), np.float32)
-        work, ruler = self._workspace(size), self.metric.ruler(queries, self.points)
+        work, ruler = (
+            self._workspace(size, collector.heaps.shape[1] - 2),
+            self.metric.ruler(queries, self.points),
+        )
         coordinates, errors = np.empty((size, self.dimensions)), np.empty(size)
         placed = frozen(coordinates), errors
         find_homes = bind(locate, partition.centres, placed, located, homes, NO_MARGINS)
         find_bounds = bind(bound_cells, partition.centres, located, homes, self._walls, bounds)
         search = bind(screen, ruler, self._frames, self._panels, placed, bounds, work, collector)
-
         place = self._embedding.placer(queries, coordinates, errors)
 
         def run() -> int:
@@ -108,25 +111,6 @@ class Screen(Index):
     def query_cost(self, k: int) -> float:
         return _screening_cost(replace(self._workload, k=k), self._partition.count)
 
-    def _frames_of(self, coordinates: Array, starts: Ints, order: Array) -> Frames:
-        """Centres from the rows: float32 ones may be far off in a small, distant cell."""
-        picks = (
-            starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_FRAME_SAMPLE) // _FRAME_SAMPLE
-        )
-        sample = coordinates[order[np.minimum(picks, self.size - 1)]]
-        centres = np.sort(sample, axis=1)[:, _FRAME_SAMPLE // 2].astype(np.float64)
-        scale, steps = self._partition.centres.scale, np.zeros(len(centres))
-        if not self._coding.has_own_step:
-            # Leave out the widest rows of the sample: outliers are clipped rather than served.
-            widths = np.sort(np.abs(sample - centres[:, None]).max(axis=2), axis=1)[:, -3]
-            steps = np.minimum(widths, 1e10 / scale) * (1.2 * scale / self._coding.largest_code)
-        return Frames(
-            self._embedding.norm,
-            scale,
-            centres,
-            np.maximum(steps, SMALLEST_STEP).astype(np.float32),
-        )
-
     def _empty_panels(self, starts: Ints, order: Array) -> Panels:
         width, sizes = self._coding.panel_rows, np.diff(starts)
         padding = -sizes % width
@@ -147,10 +131,12 @@ class Screen(Index):
             (self._words * self._coding.word_bytes, self._coding.group_rows), np.float32
         )
 
-    def _workspace(self, queries: int) -> Workspace:
+    def _workspace(self, queries: int, k: int) -> Workspace:
         group = self._coding.group_rows
         groups = queries // group + 1
-        block = MARK_ROWS * min(max(_BLOCK_BYTES // (MARK_ROWS * self.dimensions), 2), 8)
+        # A query's first radius comes from its first block, which must therefore hold many times k.
+        block = max(128, min(_BLOCK_BYTES // self.dimensions, 512), min(16 * k, self.size, 8192))
+        block += -block % MARK_ROWS
         return Workspace(
             np.empty(queries, np.float32),
             np.empty(queries + GATE_LANES, np.float32),
