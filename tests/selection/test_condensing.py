@@ -199,6 +199,10 @@ def test_a_classifier_that_scales_by_the_kept_rows_alone_gets_every_row_right(me
     assert condense(same, y, method, **settings).tolist() == kept.tolist()
 
 
+def test_kept_rows_that_admit_no_fit_of_their_own_are_still_returned():
+    assert condense(blobs(20)[0], [0] * 20, metric="cosine", scale="standard").tolist() == [0]
+
+
 def test_every_output_is_right():
     X, y = blobs(300)
     both = np.stack([y, X[:, 0] > 1], axis=1)

@@ -90,7 +90,10 @@ def _safe_when_refitted(space: Space, refit: Refit, rows: Ints, kept: Ints) -> I
     """Whoever fits on the kept rows scales by them alone, which moves the borders a little."""
     original = Store(space, kept)
     while True:
-        refitted = Store(refit(np.sort(kept)), kept)
+        try:
+            refitted = Store(refit(np.sort(kept)), kept)
+        except ValueError:  # no such classifier exists: centred alone, a row has no direction
+            return kept
         refitted.absorb(rows)
         if len(refitted.rows) == len(kept):
             return kept

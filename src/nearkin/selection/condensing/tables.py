@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from nearkin.arrays import Ints
@@ -68,7 +67,7 @@ def condense_table(
 
     def refit(rows: Ints) -> Space:
         refitted, _ = Features.fit(table.take(rows), settings, n_jobs)
-        return replace(space, points=refitted.transform(table, n_jobs), metric=refitted.metric)
+        return Space.of(refitted.transform(table, n_jobs), refitted.metric, outputs, n_jobs)
 
     return condenser(space, refit if _moves_with_its_rows(features) else None)
 
