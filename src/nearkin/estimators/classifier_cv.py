@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from nearkin.estimators.base import NeighborsEstimator
 from nearkin.estimators.classifier import KNeighborsClassifier
 from nearkin.features.settings import Roles, Scale
-from nearkin.selection import Tuned, TuningSettings, tune
+from nearkin.selection import TuningSettings, tune
+from nearkin.selection.scoreboard import Scoreboard
 from nearkin.selection.settings import Distance
 from nearkin.voting import ClassWeight, Cost, Weighting
 
@@ -24,7 +25,7 @@ class KNeighborsClassifierCV(NeighborsEstimator):
     ----------
     n_neighbors, weights, metric, scale : one value, a list, or "auto", default="auto"
         A list of numbers for `scale` is one value: a divisor for each column.
-    learn : {"weights", "lda", "nca"}, None, a list of these, or "auto", default="auto"
+    learn : {"weights", "lda", "nca", "forest", "nca+forest"}, None, a list, or "auto"
         The distance to learn from the labels. `auto` tries them and none, unless each of the four
         settings above has one value; then nothing is learned.
     cv : None, int, Folds, a splitter or a list of splits, default=None
@@ -109,11 +110,12 @@ class KNeighborsClassifierCV(NeighborsEstimator):
         tuned = tune(
             X, y, TuningSettings(**settings), sample_weight, groups, self.n_jobs, always_score=True
         )
-        self.cv_results_ = _results(tuned)
-        self.n_splits_ = tuned.split_scores.shape[1]
-        self.best_index_ = tuned.best
-        self.best_params_ = tuned.params[tuned.best]
-        self.best_score_ = float(self.cv_results_["mean_test_score"][tuned.best])
+        board = tuned.scoreboard
+        self.cv_results_ = _results(board)
+        self.n_splits_ = board.split_scores.shape[1]
+        self.best_index_ = board.best
+        self.best_params_ = self.cv_results_["params"][board.best]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][board.best])
         return self._adopt(tuned.model)
 
     @property
@@ -122,9 +124,8 @@ class KNeighborsClassifierCV(NeighborsEstimator):
         return KNeighborsClassifier.from_model(self.model_).set_params(n_jobs=self.n_jobs)  # type: ignore[no-any-return]
 
 
-def _results(tuned: Tuned) -> dict[str, Any]:
-    params, scores = tuned.params, tuned.split_scores
-    losses = np.nan_to_num(-tuned.merits, nan=np.inf)
+def _results(board: Scoreboard) -> dict[str, Any]:
+    params, scores = board.params, board.split_scores
     columns = {name: np.fromiter((one[name] for one in params), object) for name in params[0]}
     columns["n_neighbors"] = columns["n_neighbors"].astype(np.int64)
     return {
@@ -133,5 +134,5 @@ def _results(tuned: Tuned) -> dict[str, Any]:
         **{f"split{split}_test_score": column for split, column in enumerate(scores.T)},
         "mean_test_score": scores.mean(axis=1),
         "std_test_score": scores.std(axis=1),
-        "rank_test_score": (np.searchsorted(np.sort(losses), losses) + 1).astype(np.int32),
+        "rank_test_score": board.ranks.astype(np.int32),
     }

@@ -7,6 +7,7 @@ tuning does it once and hands `table.take(rows)` to `Features.fit` and `Features
 """
 
 from nearkin.features.fitted import Features
+from nearkin.features.forest import Forest
 from nearkin.features.growth import extend
 from nearkin.features.inputs import read_training
 from nearkin.features.maps import ColumnWeights, Map, Network, Projection
@@ -23,6 +24,7 @@ __all__ = [
     "ColumnWeights",
     "FeatureSettings",
     "Features",
+    "Forest",
     "Map",
     "Network",
     "Projection",

@@ -26,6 +26,7 @@ def fit_metric(
 ) -> Metric:
     """`learned` are the parameters of the first part's metric, if it has been fitted before."""
     parts = list(points.blocks) if isinstance(points, Parts) else [points]
+    leaves = parts.pop() if encoder.forest else None
     gower = settings.metric == "gower"
     if encoder.texts and not isinstance(points, Parts):
         return _lone_text_metric(settings, encoder, points)
@@ -39,7 +40,7 @@ def fit_metric(
     if len(parts) > len(encoder.texts) + bool(encoder.uncoded):
         params = _by_output_column(settings, schema, encoder) if learned is None else learned
         first = _vector_metric(settings, parts.pop(0), params)
-        if not parts:
+        if not (parts or encoder.forest):
             return first
         p = _power(first)
         metrics, weights, powers = [first], [1.0], [p]
@@ -56,7 +57,11 @@ def fit_metric(
         metrics.append(make_metric(name, part))
         weights.append(1 if raw else mismatch)
         powers.append(1 if tf_idf else p)
-    return Joined(tuple(metrics), tuple(weights), tuple(powers), p)
+    if encoder.forest and leaves is not None:
+        metrics.append(make_metric("hamming", leaves))
+        weights.append(encoder.forest.weight)
+        powers.append(1)
+    return Joined(tuple(metrics), tuple(weights), tuple(powers), p, bool(encoder.forest))
 
 
 def _power(metric: Metric) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.features.dense import Category, DenseBlock, Numbers
+from nearkin.features.forest import Forest
 from nearkin.features.maps import Map
 from nearkin.features.scaling import fit_scaling
 from nearkin.features.schema import Role, Schema
@@ -32,6 +33,7 @@ class Encoder:
     maps: tuple[Map, ...] = ()
     uncoded: tuple[int, ...] = ()  # which of the table's categories stay codes
     texts: tuple[TfIdf | None, ...] = ()  # None for edit distance
+    forest: Forest | None = None  # reads what the last map does, and its leaves are the last part
 
     @classmethod
     def fit(
@@ -65,14 +67,16 @@ class Encoder:
         if self.sparse:
             first = self.sparse(first)
         for mapping in self.maps:
-            first = mapping(first, n_jobs)
-        if not (self.uncoded or self.texts):
+            unmapped, first = first, mapping(first, n_jobs)
+        if not (self.uncoded or self.texts or self.forest):
             return first
         parts: list[Points] = [first] if first.shape[1] else []
         if self.uncoded:
             parts.append(np.stack([table.codes[slot] for slot in self.uncoded], 1, dtype=float))
         for tf_idf, texts in zip(self.texts, table.texts, strict=True):
             parts.append(tf_idf(texts) if tf_idf else Strings.of(texts.tolist()))
+        if self.forest:
+            parts.append(self.forest(unmapped, n_jobs))
         return parts[0] if len(parts) == len(self.texts) == 1 else Parts(tuple(parts))
 
     @property

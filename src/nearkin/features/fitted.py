@@ -14,6 +14,7 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.features.autoencoder import train_autoencoder
 from nearkin.features.distance import fit_metric
 from nearkin.features.encoder import Encoder, resolve_scale
+from nearkin.features.forest import Forest
 from nearkin.features.inputs import read_originals, read_queries, read_training
 from nearkin.features.maps import ColumnWeights, Map
 from nearkin.features.schema import UNUSED, Column, Role, Schema
@@ -99,10 +100,13 @@ class Features:
         return found
 
     def with_mapping(
-        self, mapping: Map, points: Points, n_jobs: int | None = None
+        self, mapping: Map, points: Points, n_jobs: int | None = None, forest: Forest | None = None
     ) -> tuple[Features, Points]:
         """These features and their training `points`, the dense part sent through a learned map."""
-        encoder, points = _mapped(self.encoder, points, mapping, n_jobs)
+        leaves = (forest(dense_part(self.encoder, points), n_jobs),) if forest else ()
+        encoder, points = _mapped(replace(self.encoder, forest=forest), points, mapping, n_jobs)
+        if leaves:
+            points = Parts((*(points.blocks if isinstance(points, Parts) else [points]), *leaves))
         metric = fit_metric(self.settings, self.schema, encoder, points)
         return replace(self, encoder=encoder, metric=metric), points
 
@@ -167,7 +171,8 @@ class Features:
     def sources(self) -> tuple[Ints, ...]:
         """For each part of the points, the input column behind each of its columns.
 
-        A text has one entry. Objects have none, nor has a part whose columns a map has mixed.
+        A text has one entry. Objects have none, nor has a part whose columns a map has mixed,
+        nor have the leaves of a forest.
         """
         encoder, schema = self.encoder, self.schema
         first = encoder.dense_sources(schema)
@@ -176,7 +181,8 @@ class Features:
         if encoder.uncoded:
             parts.append(np.array([schema.categories[slot] for slot in encoder.uncoded]))
         texts = schema.places(Role.TEXT) if encoder.texts else []
-        return (*parts, *(np.array([place]) for place in texts))
+        parts += [np.array([place]) for place in texts]
+        return (*parts, first[:0]) if encoder.forest else tuple(parts)
 
     @cached_property
     def _plausible(self) -> tuple[Floats, Floats]:

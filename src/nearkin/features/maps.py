@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats
 from nearkin.metrics.linear import project
+from nearkin.metrics.points import is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ class Network:
 
     def __call__(self, vectors: Array, n_jobs: int | None = None) -> Floats:
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            vectors = project(np.maximum(vectors, 0) if layer else vectors, weights, n_jobs)
+            inputs = np.maximum(vectors, 0) if layer else vectors
+            vectors = inputs @ weights if is_sparse(inputs) else project(inputs, weights, n_jobs)
             vectors += biases
         return vectors
 

@@ -67,7 +67,8 @@ def _learned(model: Model) -> str:
     if model.tuning:
         return str(model.tuning.chosen["learn"])
     maps = model.features.encoder.maps[model.features.settings.encoding == "autoencoder" :]
-    return ", ".join(_MAPS[type(mapping)] for mapping in maps) or "none"
+    names = [_MAPS[type(mapping)] for mapping in maps]
+    return ", ".join(names + ["forest"] * bool(model.features.encoder.forest)) or "none"
 
 
 def _chosen(model: Model) -> list[str]:

@@ -30,7 +30,7 @@ class Metric(ABC):
     triangle: bool = False
     # Whether rows with the same contents are always equally far from a query.
     folds_copies: bool = True
-    # Whether `triangle` is only the user's word, so that a tree is used only when asked for.
+    # Whether an index is used only when asked for, as where `triangle` is only the user's word.
     trees_on_request: bool = False
     # Whether measuring runs Python code, which is then kept to the caller's own thread.
     calls_python: bool = False

@@ -5,6 +5,7 @@ distance. The terms of a category's codes, or of a number and its blank mark, go
 that they came from. A learned projection and Mahalanobis's distance mix the columns, so there each
 gets a share in proportion to what its difference would add on its own. Behind a network, or under
 a user's function, there is no split.
+A tree that parts two rows does so by a cut in one column, which gets its term.
 """
 
 from dataclasses import replace
@@ -34,8 +35,13 @@ def column_shares(
         return _sparse_shares(features.metric, own, other, places)
     totals = np.zeros((len(tables[0]), features.schema.width))
     parts = zip(_parts(features.metric, own, other), features.sources, strict=True)
-    for (metric, ours, theirs, whole), sources in parts:
-        if not len(sources):
+    forest = features.encoder.forest
+    for number, ((metric, ours, theirs, whole), sources) in enumerate(parts, 1):
+        terms: Floats | None
+        if forest and number == len(features.sources):
+            sources = features.encoder.dense_sources(features.schema)
+            terms = forest.partings(ours, theirs)
+        elif not len(sources):
             sources = np.unique(features.encoder.dense_sources(features.schema))
             terms = _terms_before_maps(features, tables, metric.power or 2)
         else:
@@ -94,7 +100,7 @@ def _terms_before_maps(features: Features, tables: list[Table], power: float) ->
         if not isinstance(mapping, ColumnWeights | Projection):
             return None
         matrix = mapping(matrix)
-    unmapped = replace(features, encoder=replace(encoder, maps=()))
+    unmapped = replace(features, encoder=replace(encoder, maps=(), forest=None))
     own, other = (dense_part(unmapped.encoder, unmapped.transform(table)) for table in tables)
     gaps = np.subtract(own, other, dtype=np.float64)
     moves = (gaps[:, sources == one] @ matrix[sources == one] for one in np.unique(sources))

@@ -45,6 +45,8 @@ def describe_method(model: Model, output: int = 0) -> str:
     if scale is not None and features.settings.metric != "gower":
         phrases.append(f"{scale if isinstance(scale, str) else 'your own'} scaling")
     phrases += [_MAPS.get(type(mapping), "a learned distance") for mapping in features.encoder.maps]
+    if features.encoder.forest:
+        phrases.append("decision trees")
     if len(model.outputs[output].weights):
         phrases.append("weighted rows")
     if vote.class_weight is not None:

@@ -92,7 +92,7 @@ class Planner:
             reason = "the rows are too few or too narrow for anything but a scan in vector lanes"
             yield _Option(cost, lambda: kd_tree.PanelScan(points, metric, n_jobs), reason)
         embedding = metric.embedding()
-        if embedding is None:
+        if embedding is None or metric.trees_on_request:
             return
         workload = Workload.of(points, embedding, queries, k)
         spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"

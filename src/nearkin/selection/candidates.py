@@ -1,20 +1,27 @@
 """What is worth trying where the user has left a setting open. The simplest comes first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.features import Table
+from nearkin.features import FeatureSettings, Table
+from nearkin.features.encoder import Encoder
 from nearkin.features.settings import EDIT_METRICS, Scale
 from nearkin.features.text import is_prose
 from nearkin.selection.learning import LEARNERS
 from nearkin.selection.settings import Distance, TuningSettings
 from nearkin.voting import VoteSettings
 
-_KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 25, 35, 50, 70, 100)
+_KS = (1, 3, 5, 7, 10, 15, 22, 33, 50, 75)
 _WEIGHTINGS = ("uniform", "distance", "inverse_square", "triangular", "biweight")
-_LEARNABLE = ("auto", "euclidean", "manhattan", "minkowski", "l1", "l2", "cityblock", "sqeuclidean")
+
+_LEARNABLE = ("euclidean", "l2", "sqeuclidean", "manhattan", "l1", "cityblock", "minkowski")
+_OWN_SCALE = ("gower", "seuclidean", "mahalanobis")
+_FEWEST_ROWS_TO_LEARN = 30
+_MOST_COLUMNS_TO_PROJECT = 1000
+#: No index can serve a distance with trees in it, so on more rows it would predict too slowly.
+_MOST_ROWS_FOR_TREES = 20_000
 
 
 class Space(NamedTuple):
@@ -32,15 +39,35 @@ def votes(settings: TuningSettings, rows: int) -> list[VoteSettings]:
     return [settings.vote(k, weights) for k in ks for weights in weightings]
 
 
-def spaces(settings: TuningSettings, table: Table, outputs: int) -> list[Space]:
-    return [
-        Space(metric, scale, learn)
-        for learn in settings.given("learn") or _learners(settings, table, outputs)
-        for metric in settings.given("metric") or _metrics(settings, table)
-        for scale in settings.given("scale") or _scales(settings, table, metric)
-        if learn is None or settings.given("learn") or metric in _LEARNABLE
-        if learn is None or settings.given("scale") or scale in ("standard", "auto")
-    ]
+def spaces(
+    settings: TuningSettings, table: Table, outputs: int, leader: Callable[[], Space]
+) -> Iterator[Space]:
+    """The user's lists are tried in every combination. An open setting follows the `leader`.
+
+    That is the best space so far, so each space must be scored before the next is asked for.
+    """
+    metrics, scales = settings.given("metric"), settings.given("scale")
+    learners = settings.given("learn") or _learners(settings, table, outputs)
+    if None in learners:
+        yield from _plain_spaces(settings, table, leader)
+    for metric in metrics or _metrics(settings, table)[:1]:
+        learns = bool(settings.given("learn")) or metric in _LEARNABLE
+        # What is learned makes up for the columns' sizes, but not for their skew.
+        skewed = None in learners and not scales and leader().scale == "quantile"
+        for scale in scales or (["quantile"] if skewed else _scales(settings, table, metric)[:1]):
+            yield from (Space(metric, scale, learn) for learn in learners if learn and learns)
+
+
+def _plain_spaces(
+    settings: TuningSettings, table: Table, leader: Callable[[], Space]
+) -> Iterator[Space]:
+    metrics, scales = settings.given("metric"), settings.given("scale")
+    for metric in metrics or _metrics(settings, table):
+        listed = scales or _scales(settings, table, metric)[: None if metrics else 1]
+        yield from (Space(metric, scale, None) for scale in listed)
+    if not (metrics or scales):
+        metric = leader().metric
+        yield from (Space(metric, scale, None) for scale in _scales(settings, table, metric)[1:])
 
 
 def _metrics(settings: TuningSettings, table: Table) -> Sequence[Distance]:
@@ -56,15 +83,30 @@ def _metrics(settings: TuningSettings, table: Table) -> Sequence[Distance]:
 
 
 def _scales(settings: TuningSettings, table: Table, metric: Distance) -> Sequence[Scale]:
-    own_scale = metric in ("precomputed", "haversine", "gower", "seuclidean", "mahalanobis")
-    if own_scale or callable(metric) or not table.numbers.shape[1]:
+    if not table.numbers.shape[1] or metric in _OWN_SCALE:
         return ["auto"]
-    if table.schema.form == "sparse":
+    if table.schema.form == "sparse" or metric in ("cosine", "correlation"):
         return [None, "standard"]
-    return ["standard", "minmax", "quantile", None]
+    if settings.features(metric, None).ignores_shifts:
+        return ["standard", "minmax", "quantile", None]
+    return ["auto"]
 
 
 def _learners(settings: TuningSettings, table: Table, outputs: int) -> Sequence[str | None]:
-    dense = isinstance(table.numbers, np.ndarray) and table.numbers.shape[1] + len(table.codes) > 1
-    learns = dense and outputs == 1 and not settings.is_complete and not settings.metric_params
-    return [None, *LEARNERS] if learns else [None]
+    dense = isinstance(table.numbers, np.ndarray) and not settings.is_complete
+    block = Encoder.fit(table.take(slice(1)), FeatureSettings()).dense if table.codes else None
+    columns = sum(block.widths) if block else table.numbers.shape[1]
+    if (
+        not dense
+        or settings.metric_params
+        or outputs > 1
+        or columns < 2
+        or len(table) < _FEWEST_ROWS_TO_LEARN
+    ):
+        return [None]
+    unwanted = set()
+    if columns > _MOST_COLUMNS_TO_PROJECT:
+        unwanted |= {"lda", "nca", "nca+forest"}
+    if settings.given("metric") or settings.p != 2 or len(table) > _MOST_ROWS_FOR_TREES:
+        unwanted |= {"forest", "nca+forest"}
+    return [None, *(name for name in LEARNERS if name not in unwanted)]

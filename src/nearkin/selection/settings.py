@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.features import FeatureSettings
 from nearkin.features.settings import Roles, Scale
+from nearkin.metrics import METRIC_NAMES
 from nearkin.model.tuning import TUNED
 from nearkin.selection.learning import LEARNERS
 from nearkin.selection.scores import scoring_name
@@ -52,6 +53,14 @@ class TuningSettings:
             raise ValueError(
                 f"learn must be auto, None, {', '.join(LEARNERS)}; not {unknown[0]!r}."
             )
+        # A misspelt name must not pass for a candidate that merely scores NaN.
+        for scale in self.given("scale") or ():
+            self.features("auto", scale)
+        for metric in self.given("metric") or ():
+            if not (callable(metric) or metric in (*METRIC_NAMES, "gower")):
+                raise ValueError(
+                    f"Unknown metric {metric!r}. Use gower, {', '.join(METRIC_NAMES)}."
+                )
         if self.ensemble not in (None, "mlp"):
             raise ValueError(f"ensemble must be 'mlp' or None, not {self.ensemble!r}.")
         if self.scoring is not None:
@@ -88,7 +97,7 @@ class TuningSettings:
     def reading(self) -> FeatureSettings:
         """The settings by which the input is read, once for all candidates."""
         metrics = self.given("metric") or ["auto"]
-        return self.features(next(filter(callable, metrics), metrics[0]), "auto")
+        return self.features(max(metrics, key=callable), "auto")
 
     def vote(self, n_neighbors: int, weights: Weighting) -> VoteSettings:
         return VoteSettings(
@@ -97,4 +106,4 @@ class TuningSettings:
 
     def generator(self) -> np.random.Generator:
         """With no `random_state`, the same one each time."""
-        return np.random.default_rng(self.random_state or 0)  # type: ignore[arg-type]
+        return np.random.default_rng(self.random_state or 0)

@@ -7,7 +7,9 @@ a model fitted with its settings.
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -19,9 +21,9 @@ from nearkin.metrics import Points, take
 from nearkin.model import SearchSettings, TrainingRows, diagonal
 from nearkin.search import Neighbors, Places
 from nearkin.search.batches import Consumer
-from nearkin.selection.validation import Split, Validation
+from nearkin.search.neighbors import chain
+from nearkin.selection.validation import Split, Validation, only
 from nearkin.voting import (
-    Labels,
     Reach,
     Sweep,
     Vote,
@@ -33,6 +35,9 @@ from nearkin.voting import (
 
 #: The features and the points of all rows, with a distance learned from only the given rows.
 Learn: TypeAlias = Callable[[Ints], tuple[Features, Points]]
+_Receiver: TypeAlias = Callable[[Ints, Neighbors], None]
+
+_ENTRIES_PER_PILE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,7 @@ class Trials:
     n_jobs: int | None
 
     def fixed(self, features: Features, points: Points) -> list[Sweep]:
-        """For each output, every vote's answers for the test rows."""
+        """For each output, every vote's answers for the test rows; NaN where it has none."""
         splits = self.validation.splits
         if self.validation.leaves_one_out:
             splits = [Split(splits[0].train, self.validation.test)]
@@ -56,39 +61,53 @@ class Trials:
         """Likewise, each test row under a distance that was not learned from it."""
         return _joined([self._answer(*learn(one.train), one) for one in self.validation.splits])
 
+    @functools.cached_property
+    def _countable(self) -> dict[int, VoteSettings]:
+        """The votes, by number, whose k is within the rows that every test row has."""
+        rows = self.validation.fewest_rows(self.outputs[0])
+        return {number: vote for number, vote in enumerate(self.votes) if vote.n_neighbors <= rows}
+
     def _answer(self, features: Features, points: Points, split: Split) -> list[Sweep]:
         leaves_one_out = self.validation.leaves_one_out
-        outputs = [one if leaves_one_out else _only(one, split.train) for one in self.outputs]
+        outputs = [one if leaves_one_out else only(one, split.train) for one in self.outputs]
         rows = TrainingRows.of(points, features.metric, outputs, self.search)
-        votes = self._votes(features, rows, outputs)
         sweeps = [_blank_sweep(len(self.votes), len(split.test)) for _ in outputs]
+        if not self._countable:
+            return sweeps
+        votes = self._votes(features, rows, outputs)
 
         def count(places: Ints, neighbors: Neighbors) -> None:
             test = split.test[places]
             for voters, counted, sweep in zip(outputs, votes, sweeps, strict=True):
                 truth = voters.labels[test]
-                for number, vote in enumerate(counted):
-                    answers = vote.scores(neighbors, truth, test, truth if leaves_one_out else None)
-                    for table, values in zip(sweep, answers, strict=True):
-                        table[number][places] = values
+                left_out = truth if leaves_one_out else None
+                for number, vote in zip(self._countable, counted, strict=True):
+                    with suppress(ValueError):  # some row's neighbours have no weight at all
+                        answers = vote.scores(neighbors, truth, test, left_out)
+                        for table, values in zip(sweep, answers, strict=True):
+                            table[number][places] = values
 
-        wanted = reach(self.votes, len(rows.searcher) - leaves_one_out)
+        wanted = reach(list(self._countable.values()), len(rows.searcher) - leaves_one_out)
+        pile = _Pile(count)
         if leaves_one_out:
-            self._visit_others(rows, split.test, wanted, count)
+            self._visit_others(rows, split.test, wanted, pile.add)
         else:
-            receive = _numbering(np.arange(len(split.test)), count)
+            receive = _numbering(np.arange(len(split.test)), pile.add)
             rows.visit(take(points, split.test), wanted, receive, self.n_jobs)
+        pile.hand_over()
         return sweeps
 
     def _votes(
         self, features: Features, rows: TrainingRows, outputs: Sequence[Voters]
     ) -> list[list[Vote]]:
         """For each output."""
-        needs_span = any(vote.weights == "complement" for vote in self.votes)
+        votes = self._countable.values()
+        needs_span = any(vote.weights == "complement" for vote in votes)
         span = diagonal(rows.searcher.points, features.metric) if needs_span else np.inf
-        each = zip(*(for_each_output(vote, len(outputs)) for vote in self.votes), strict=True)
+        columns = features.n_compared
+        each = zip(*(for_each_output(vote, len(outputs)) for vote in votes), strict=True)
         return [
-            [Vote(one, voters, features.n_features_in or 1, span) for one in settings]
+            [Vote(one, voters, columns, span) for one in settings]
             for voters, settings in zip(outputs, each, strict=True)
         ]
 
@@ -97,7 +116,7 @@ class Trials:
         rows: TrainingRows,
         test: Ints,
         wanted: Reach,
-        count: Callable[[Ints, Neighbors], None],
+        count: _Receiver,
     ) -> None:
         """Leave out each test row. One that has copies looks further, and then drops them."""
         copies = self.validation.copies
@@ -110,14 +129,29 @@ class Trials:
             rows.visit_own(test[places], further, _numbering(places, without_copies), self.n_jobs)
 
 
-def _only(voters: Voters, rows: Ints) -> Voters:
-    """All other rows get the weight 0, so that rows keep their numbers."""
-    weights = np.zeros(len(voters.labels))
-    weights[rows] = voters.weights[rows] if len(voters.weights) else 1
-    return Voters.of(Labels(voters.classes, voters.labels), weights)
+class _Pile:
+    """Joins small batches, since each of many votes pays for a call on each batch."""
+
+    def __init__(self, receive: _Receiver) -> None:
+        self._receive, self._lock = receive, threading.Lock()
+        self._batches: list[tuple[Ints, Neighbors]] = []
+
+    def add(self, places: Ints, neighbors: Neighbors) -> None:
+        with self._lock:
+            self._batches.append((places, neighbors))
+            entries = sum(len(found.rows) for _, found in self._batches)
+        if entries >= _ENTRIES_PER_PILE:
+            self.hand_over()
+
+    def hand_over(self) -> None:
+        with self._lock:
+            batches, self._batches = self._batches, []
+        if batches:
+            places, found = zip(*batches, strict=True)
+            self._receive(np.concatenate(places), chain(found))
 
 
-def _numbering(numbers: Ints, receive: Callable[[Ints, Neighbors], None]) -> Consumer:
+def _numbering(numbers: Ints, receive: _Receiver) -> Consumer:
     def consume(places: Places, neighbors: Neighbors) -> None:
         receive(numbers[places], neighbors)
 
@@ -140,8 +174,8 @@ def _drop(found: Neighbors, groups: Ints, own: Ints) -> Neighbors:
 
 
 def _blank_sweep(votes: int, rows: int) -> Sweep:
-    shares: Floats = np.empty((2, votes, rows))
-    return Sweep(np.empty((votes, rows), np.int64), shares[0], shares[1])
+    shares: Floats = np.full((2, votes, rows), np.nan)
+    return Sweep(np.zeros((votes, rows), np.int64), shares[0], shares[1])
 
 
 def _joined(splits: Sequence[Sequence[Sweep]]) -> list[Sweep]:

@@ -1,7 +1,8 @@
 """From rows, labels and partly given settings to a fitted model."""
 
-from __future__ import annotations
-
+import functools
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,28 +10,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nearkin import progress
-from nearkin.arrays import Floats, Ints
-from nearkin.features import Features, read_training
-from nearkin.features.fitted import dense_part
-from nearkin.metrics import Points
+from nearkin.features import Table, read_training
 from nearkin.model import Model, SearchSettings
-from nearkin.model.tuning import TUNED, Tuning
 from nearkin.selection import candidates
-from nearkin.selection.learning import LEARNERS
-from nearkin.selection.scores import Truth, score, scoring_name
+from nearkin.selection.candidates import Space
+from nearkin.selection.ensemble import fit_ensemble
+from nearkin.selection.fitting import Fitter
+from nearkin.selection.scoreboard import Scoreboard
 from nearkin.selection.settings import TuningSettings
 from nearkin.selection.trials import Trials
-from nearkin.selection.validation import plan_validation
+from nearkin.selection.validation import Validation, plan_validation, voting
 from nearkin.voting import Sweep, read_voters
+
+#: Test rows are sampled so that a scan for their neighbours would take about this many nanoseconds.
+_SCAN_BUDGET = 4e9
+_FEWEST_TEST_ROWS, _MOST_TEST_ROWS = 500, 5000
+#: A user's own grid has few spaces, and its scores will be compared with other tools'.
+_GRID_ALLOWANCE = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
     model: Model
-    params: list[dict[str, Any]]  # of each candidate
-    split_scores: Floats  # (candidates, splits)
-    merits: Floats  # what the candidates are ranked by
-    best: int
+    scoreboard: Scoreboard
 
 
 def tune(
@@ -42,71 +44,75 @@ def tune(
     n_jobs: int | None = None,
     always_score: bool = False,
 ) -> Tuned:
-    """X may be a Table. A lone candidate is scored only if `always_score`."""
+    """Choose what the settings leave open, and fit all rows. X may be a Table.
+
+    Rows of one of the `groups` are held out together. Where there is nothing to choose, nothing
+    is scored unless `always_score`.
+    """
     settings = settings or TuningSettings()
     random = settings.generator()
+    seed = int(random.integers(2**31))
     table = read_training(X, settings.reading(), n_jobs)
     outputs = read_voters(y, sample_weight, len(table))
     search = SearchSettings(settings.algorithm, settings.leaf_size)
-    spaces = candidates.spaces(settings, table, len(outputs))
-    validation = plan_validation(settings.cv, table, outputs[0], groups, random).sampled(
-        5000, random
-    )
-    available = validation.fewest_rows(outputs[0])
-    votes = candidates.votes(settings, available)
-    usable = [n for n, vote in enumerate(votes) if vote.n_neighbors <= available]
-    trials = Trials(outputs, validation, [votes[n] for n in usable], search, n_jobs)
-    scoring = scoring_name(settings.scoring or "accuracy")
-    criterion = scoring if settings.scoring or settings.has_grid else "neg_brier_score"
-    scores = np.full((2, len(spaces), len(votes), len(validation.spans)), np.nan)
-    scored = bool(usable) and (always_score or len(spaces) * len(votes) > 1)
+    fitter = Fitter(table, outputs, settings, seed, n_jobs)
 
-    def fit(space: candidates.Space) -> tuple[Features, Points]:
-        return Features.fit(table, settings.features(space.metric, space.scale), n_jobs)
+    scored = always_score or settings.has_grid or not settings.is_complete
+    validation = Validation("nothing", [], leaves_one_out=True)
+    if scored or settings.ensemble:
+        validation = plan_validation(settings.cv, table, outputs[0], groups, random)
+        validation = validation.sampled(_most_test_rows(settings, table), random)
+    votes = candidates.votes(settings, validation.fewest_rows(outputs[0]))
+    board = Scoreboard(settings, outputs, validation, votes)
+    spaces = candidates.spaces(settings, table, len(outputs), board.leader)
+    if scored and validation.splits:
+        _try_all(
+            spaces, fitter, Trials(outputs, validation, votes, search, n_jobs), board, settings
+        )
+    else:
+        board.add(next(spaces), None)
 
-    def learn(name: str, features: Features, points: Points, rows: Ints) -> tuple[Features, Points]:
-        vectors = dense_part(features.encoder, points)[rows].astype(float)
-        return features.with_mapping(LEARNERS[name](vectors, outputs[0].labels[rows]), points)
+    fit = functools.partial(fitter.fit, board.leader())
+    features, points = fit(np.flatnonzero(voting(outputs[0])))
+    model = Model.from_parts(features, points, outputs, board.best_vote, search)
+    if settings.ensemble:
+        model = replace(model, ensemble=fit_ensemble(model, fit, table, validation, seed, n_jobs))
+    return Tuned(replace(model, tuning=board.record()), board)
 
-    with progress.task("Tuning", len(spaces)) as advance:
-        for number, space in enumerate(spaces if scored else ()):
-            plain = fit(space)
-            if space.learn:
-                sweeps = trials.learned(lambda rows: learn(space.learn, *plain, rows))  # type: ignore[arg-type]  # noqa: B023
-            else:
-                sweeps = trials.fixed(*plain)
-            for place, span in enumerate(validation.spans):
-                rows, voters = validation.test[span], outputs[0]
-                weights = voters.weights[rows] if len(voters.weights) else np.ones(len(rows))
-                truth = Truth(voters.labels[rows], weights, len(voters.classes))
-                answers = Sweep(*(part[:, span] for part in sweeps[0]))
-                for kind, name in enumerate((scoring, criterion)):
-                    scores[kind, number, usable, place] = score(name, answers, truth)
+
+def _try_all(
+    spaces: Iterator[Space],
+    fitter: Fitter,
+    trials: Trials,
+    board: Scoreboard,
+    settings: TuningSettings,
+) -> None:
+    """A space that these rows do not allow, as cosine does not allow zeros, scores NaN."""
+    failures: list[tuple[Space, ValueError]] = []
+    with progress.task("Trying distances") as advance:
+        for space in spaces:
+            sweeps: Sequence[Sweep] | None = None
+            try:
+                if space.learn:
+                    sweeps = trials.learned(functools.partial(fitter.fit, space))
+                else:
+                    sweeps = trials.fixed(*fitter.plain(space))
+            except ValueError as error:
+                failures.append((space, error))
+            board.add(space, sweeps)
             advance(1)
-    split_scores, merits = scores.reshape(2, -1, len(validation.spans))
-    merits = merits.mean(axis=1)
-    best = int(np.nan_to_num(merits, nan=-np.inf).argmax())
-    params = [
-        {"n_neighbors": vote.n_neighbors, "weights": vote.weights, **space._asdict()}
-        for space in spaces
-        for vote in votes
-    ]
-    space, vote = spaces[best // len(votes)], votes[best % len(votes)]
-    features, points = fit(space)
-    if space.learn:
-        features, points = learn(space.learn, features, points, np.arange(len(table)))
-    model = Model.from_parts(features, points, outputs, vote, search)
-    if scored:
-        columns: Any = {name: [_printable(one[name]) for one in params] for name in TUNED}
-        means = split_scores.mean(axis=1)
-        record = Tuning(columns, means, best, scoring, criterion, validation.name)
-        model = replace(model, tuning=record)
-    return Tuned(model, params, split_scores, merits, best)
+    if len(failures) == len(board.spaces):
+        raise failures[0][1]
+    for space, failure in failures if settings.has_grid else ():
+        warnings.warn(f"{space._asdict()} scores NaN. {failure}", stacklevel=4)
 
 
-def _printable(value: object) -> int | str:
-    if isinstance(value, int | np.integer):
-        return int(value)
-    if callable(value):
-        return getattr(value, "__name__", "function")
-    return value if isinstance(value, str) else "none" if value is None else "divisors"
+def _most_test_rows(settings: TuningSettings, table: Table) -> int:
+    """By a rough cost of one distance, in nanoseconds."""
+    if callable(settings.reading().metric):
+        cost = 500.0
+    else:
+        cells = table.numbers.size / len(table) + 3 * len(table.codes)
+        cost = 5 + cells / 10 + 20 * len(table.texts)
+    most = np.clip(_SCAN_BUDGET / (cost * len(table)), _FEWEST_TEST_ROWS, _MOST_TEST_ROWS)
+    return int(most) * (_GRID_ALLOWANCE if settings.has_grid or settings.is_complete else 1)

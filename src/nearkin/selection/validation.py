@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Bools, Ints
+from nearkin.arrays import Bools, Floats, Ints
 from nearkin.features import Table
 from nearkin.selection.folds import Folds, accidental_copies, number_groups
-from nearkin.voting import Voters
+from nearkin.voting import Labels, Voters, VoteSettings, for_each_output
+from nearkin.voting.priors import class_weights
+
+_LEARNING_FOLDS = 4
 
 
 class Split(NamedTuple):
@@ -50,17 +54,21 @@ class Validation:
         """How many rows any test row has to choose its neighbours from."""
         if not self.leaves_one_out:
             return min((len(split.train) for split in self.splits), default=0)
-        own = 1 if self.copies is None else np.bincount(self.copies[voting(voters)]).max()
+        own = 1 if self.copies is None else np.bincount(self.copies, voting(voters)).max()
         return int(voters.sizes.sum() - own)
 
     def sampled(self, most: int, random: np.random.Generator) -> Validation:
         """With about `most` test rows at most, and all of the training rows still."""
         if len(self.test) <= most:
             return self
-        splits = []
-        for train, test in self.splits:
-            size = -(-len(test) * most // len(self.test))
-            splits.append(Split(train, np.sort(random.choice(test, size, replace=False))))
+        splits, share = self.splits, most / len(self.test)
+        if self.leaves_one_out:  # fewer folds, since each has to learn its own distance
+            splits = splits[: math.ceil(share * len(splits))]
+            share = min(1, most / sum(len(split.test) for split in splits))
+        splits = [
+            Split(train, np.sort(random.choice(test, math.ceil(share * len(test)), replace=False)))
+            for train, test in splits
+        ]
         name = f"{self.name}, on a sample of {sum(len(split.test) for split in splits):,} rows"
         return Validation(name, splits, self.leaves_one_out, self.copies)
 
@@ -86,8 +94,26 @@ def voting(voters: Voters) -> Bools:
     return voters.weights > 0 if len(voters.weights) else np.ones(len(voters.labels), bool)
 
 
+def only(voters: Voters, rows: Ints) -> Voters:
+    """All other rows get the weight 0, so that rows keep their numbers."""
+    weights = np.zeros(len(voters.labels))
+    weights[rows] = voters.weights[rows] if len(voters.weights) else 1
+    return Voters.of(Labels(voters.classes, voters.labels), weights)
+
+
+def row_weights(outputs: Sequence[Voters], vote: VoteSettings | None) -> list[Floats]:
+    """For each output, what each row counts for; with the `class_weight` of `vote` if given."""
+    each = for_each_output(vote or VoteSettings(), len(outputs))
+    found = []
+    for voters, settings in zip(outputs, each, strict=True):
+        weights = voters.weights if len(voters.weights) else np.ones(len(voters.labels))
+        by_class = class_weights(settings.class_weight, voters)
+        found.append(weights * by_class[voters.labels] if len(by_class) else weights)
+    return found
+
+
 def _leave_one_out(voters: Voters, copies: Ints | None, random: np.random.Generator) -> Validation:
-    splits = _splits(Folds().pairs(voters.labels, copies, random), voters)
+    splits = _splits(Folds(_LEARNING_FOLDS).pairs(voters.labels, copies, random), voters)
     return Validation("leave-one-out", splits, True, copies)
 
 

@@ -17,6 +17,7 @@ from nearkin.features import (
     ColumnWeights,
     Features,
     FeatureSettings,
+    Forest,
     Network,
     Projection,
     Schema,
@@ -35,6 +36,7 @@ from nearkin.files.model_file.container import NotReadable, read_container, writ
 from nearkin.files.model_file.rows import Frame, FrameColumn, SparseRows, as_record, opened
 from nearkin.files.sources import Source
 from nearkin.model import Calibration, Model, SearchSettings, TrainingRows, Tuning
+from nearkin.model.ensemble import Perceptron
 from nearkin.voting import Voters, VoteSettings, check_voters
 
 
@@ -55,6 +57,7 @@ RECORDS: tuple[type, ...] = (
     *(FeatureSettings, Schema, Column, Levels, Summary),
     *(Encoder, DenseBlock, Numbers, Category, TfIdf),
     *(Affine, Ranks, SparseFactors, SparseRanks, ColumnWeights, Projection, Network),
+    *(Forest, Perceptron),
     *(SearchSettings, VoteSettings, Voters, Tuning, Calibration),
 )
 
@@ -95,7 +98,7 @@ def _contents(model: Model) -> Contents:
             )
     encoder, schema = features.encoder, features.schema
     # Coded categories and texts are far larger than their originals, and quick to make again.
-    only_numbers = not (schema.categories or encoder.texts)
+    only_numbers = not (schema.categories or encoder.texts or encoder.forest)
     changed = encoder.dense or encoder.sparse or encoder.maps
     points: Any = as_record(model.rows.points) if only_numbers and changed else None
     names = [field.name for field in dataclasses.fields(model)]

@@ -1,5 +1,5 @@
-"""Distances learned from the labels, each as a map of the dense columns."""
+"""Distances learned from the labels: a linear map of the dense columns, and perhaps trees."""
 
-from nearkin.selection.learning.lda import discriminant_axes
+from nearkin.selection.learning.learner import LEARNERS, Learner
 
-LEARNERS = {"lda": discriminant_axes}
+__all__ = ["LEARNERS", "Learner"]
