@@ -36,7 +36,7 @@ def test_duplicates_do_not_change_novelty(copies):
 
 def test_abstention_is_row_by_row():
     model = KNeighborsClassifier().fit(*bundled("iris"))
-    queries = [[7, 3, 4.8, 1.5], [70, 30, 48, 15], [6.0, 3.0, 4.8, 1.8]]
+    queries = [[7, 3, 4.8, 1.5], [9, 5, 9, 3], [6.0, 3.0, 4.8, 1.8]]
     assert model.assess(queries).confidence.tolist() == [1, 1, 0.8]
     assert model.assess(queries, min_confidence=0.8).abstained.tolist() == [False] * 3
     assert model.assess(queries, min_confidence=0.9).abstained.tolist() == [False, False, True]

@@ -24,12 +24,11 @@ from nearkin.present.case import id_name, read_truth
 from nearkin.present.explanations import Explanations, explain
 from nearkin.present.html import Card, template
 from nearkin.present.originals import cells_of, column_names, used_columns
-from nearkin.present.plots.axes import ColumnAxes, Columns, choose_axes
+from nearkin.present.plots.axes import Columns, choose_axes, has_just
 from nearkin.present.plots.scene import MOST_ROWS, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
 from nearkin.present.trial import Trial
-from nearkin.selection.condensing import Condenser
-from nearkin.selection.condensing.space import Space
+from nearkin.selection.condensing import Condenser, Space
 from nearkin.uncertainty import suspects
 
 MOST_BYTES = 10_000_000
@@ -155,7 +154,7 @@ class _Report:
         chosen = self.columns or plots.telling_columns(model, 2)
         plane = chosen[:2] if len(chosen) > 1 else None
         scatter = partial(plots.scatter, model, marked, max_rows=rows)
-        has_plane = isinstance(choose_axes(model, None, 2), ColumnAxes)
+        has_plane = has_just(model, 2)
         maps: dict[str, Callable[[], Any]] = {}
         if plane and not has_plane:
             maps["Scatter plot"] = partial(scatter, plane)

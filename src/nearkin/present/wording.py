@@ -149,7 +149,9 @@ def _rival(explanation: Explanation) -> list[str]:
     rival, differences = explanation.rival, explanation.differences
     if rival is None:
         return []
-    name = f"{printable(explanation.id_name)} {show_cell(rival.id, 40)} ({show_label(rival.label)})"
+    name = show_cell(rival.id, 40)
+    name = f"'{name}'" if isinstance(rival.id, str) else f"{printable(explanation.id_name)} {name}"
+    name += f" ({show_label(rival.label)})"
     sentence = f"The nearest of another class is {name}, at {distance_text(explanation, rival)}."
     if len(explanation.values) < 2 or not differences:
         return [sentence]

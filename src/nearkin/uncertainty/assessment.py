@@ -78,10 +78,10 @@ def assess(
         raise ValueError(f"max_novelty must be 0 or more, such as 2; not {max_novelty!r}.")
     model.check_output(output)
     bars = None if coverage is None else thresholds(model, coverage, per_class)
-    table = None if X is None else model.features.read(X, n_jobs=n_jobs)
-    answers = model.answers(table, shares or bars is not None, n_jobs)[output]
+    answers = model.answers(X, shares or bars is not None, n_jobs)[output]
     members = np.empty((len(answers.labels), 0), bool)
     if bars is not None:
+        table = None if X is None else model.features.read(X, n_jobs=n_jobs)
         members = label_sets(model, table, answers, bars, n_jobs)
     return Assessment(
         answers.labels,

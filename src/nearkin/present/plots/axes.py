@@ -36,8 +36,8 @@ class ColumnAxes:
 
     @property
     def note(self) -> str:
-        others = len(_drawable(self.model)) > len(self.places) or self.model.features.encoder.texts
-        return "The model also uses other columns." if others else ""
+        complete = has_just(self.model, len(set(self.places)))
+        return "" if complete else "The model also uses other columns."
 
     def __call__(self, rows: Originals) -> Floats:
         """(rows, axes)."""
@@ -90,13 +90,17 @@ Axes: TypeAlias = ColumnAxes | ProjectedAxes
 def choose_axes(model: Model, columns: Columns | None, dimensions: int) -> Axes:
     """Without `columns`, the model's own if it has just enough, and otherwise a projection."""
     if columns is None:
-        own = ColumnAxes(model, list(_drawable(model)[: dimensions + 1]))
-        if len(own.places) == dimensions and not own.note:
-            return own
+        if has_just(model, dimensions):
+            return ColumnAxes(model, list(_drawable(model)))
         return ProjectedAxes(model, FlatMap.fit(model.rows.searcher, dimensions))
     if isinstance(columns, str) or len(columns) != dimensions:
         raise ValueError(f"This picture needs a list of {dimensions} columns, not {columns!r}.")
     return ColumnAxes(model, [_place_of(model, column) for column in columns])
+
+
+def has_just(model: Model, columns: int) -> bool:
+    """Whether the model uses so many columns and no more, and all can be drawn."""
+    return len(_drawable(model)) == columns and not model.features.encoder.texts
 
 
 def telling_columns(model: Fitted, count: int = 2) -> list[str]:

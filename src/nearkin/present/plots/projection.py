@@ -15,7 +15,7 @@ from nearkin.arrays import Floats, Ints
 from nearkin.metrics import Points, count, take
 from nearkin.search import Searcher
 
-_FEWEST_LANDMARKS, _MOST_LANDMARKS = 12, 300
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 12, 150
 _NANOSECONDS_FOR_A_POINT = 100e3
 
 

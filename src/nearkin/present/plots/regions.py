@@ -15,7 +15,7 @@ from nearkin.features import FeatureSettings, Role
 from nearkin.model import Model
 from nearkin.model.spacing import affordable_queries
 from nearkin.present.palette import COLORS
-from nearkin.present.plots.axes import ColumnAxes, Columns, choose_axes
+from nearkin.present.plots.axes import ColumnAxes, Columns, choose_axes, has_just
 from nearkin.present.plots.queries import case_of, query_arrows, query_traces
 from nearkin.present.plots.scene import MOST_ROWS, Scene, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
@@ -54,7 +54,7 @@ def regions(
 def _own_order(scene: Scene) -> Ints | None:
     """If the axes are two number columns and the model has no others, their order in it."""
     axes, schema = scene.axes, scene.model.features.schema
-    if not isinstance(axes, ColumnAxes) or axes.note or len(set(axes.places)) < 2:
+    if not isinstance(axes, ColumnAxes) or len(set(axes.places)) < 2 or not has_just(scene.model, 2):
         return None
     numbers = not schema.listed or all(schema.listed[p].role == Role.NUMBER for p in axes.places)
     return np.argsort(axes.places) if numbers else None

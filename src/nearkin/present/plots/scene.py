@@ -83,7 +83,7 @@ class Scene:
     def dots(self, chosen: Bools | None = None, faded: bool = False) -> list[go.Scatter]:
         """A trace for each class, of the rows that are `chosen`."""
         chosen = np.ones(len(self.rows), bool) if chosen is None else chosen
-        size = float(np.interp(len(self.rows), [200, 3_000], [8, 5]))
+        size = float(np.interp(np.count_nonzero(chosen), [30, 150, 3_000], [11, 8, 5]))
         groups = [(label, self.labels == label) for label in self.named_classes.tolist()]
         groups.insert(0, (-1, ~np.isin(self.labels, self.named_classes)))
         return [

@@ -41,5 +41,5 @@ def column_weights(model: Fitted) -> go.Figure:
         note += f" The {len(top)} largest of {features.n_features_in:,}."
     figure = finish(go.Figure(bars), "Column weights", note, max(440, 150 + 20 * len(top)))
     figure.update_xaxes(tickformat=".0%").update_layout(margin_r=50, bargap=0.35)
-    ticks = {"tickvals": list(range(len(top))), "ticktext": names, "ticklabelstandoff": 6}
+    ticks = {"tickvals": list(range(len(top))), "ticktext": names}
     return figure.update_yaxes(ticks, autorange="reversed", showgrid=False)
