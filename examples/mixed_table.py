@@ -19,4 +19,6 @@ print("\nAt 95% coverage its labels are", sorted(model.predict_set(X[300:], 0.95
 # A bill measured in tenths of a millimetre still gets a vote, but it is like no known penguin.
 slip = X[300].with_columns(pl.col("bill_length_mm") * 10)
 answer = model.assess(slip, max_novelty=2)
-print(f"A slip of the unit has novelty {answer.novelty[0]:.1f}; the answer is {answer.predictions[0]}")
+print(
+    f"A slip of the unit has novelty {answer.novelty[0]:.1f}; the answer is {answer.predictions[0]}"
+)

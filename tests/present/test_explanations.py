@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 import pytest
+from bundled import bundled
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 import nearkin
-from bundled import bundled
 from nearkin import KNeighborsClassifier
 from nearkin.present import explain, explain_batches
 from nearkin.voting import TIES, WEIGHTINGS
@@ -83,7 +83,11 @@ def test_a_tie_for_the_last_place_is_reported(ties):
 
 @pytest.mark.parametrize(
     ("tie_break", "query", "winner", "rule"),
-    [("lowest", 0.9, "a", "lowest"), ("nearest", 0.9, "b", "nearest"), ("shrink", 0.5, "b", "size")],
+    [
+        ("lowest", 0.9, "a", "lowest"),
+        ("nearest", 0.9, "b", "nearest"),
+        ("shrink", 0.5, "b", "size"),
+    ],
 )
 def test_a_tie_between_classes_names_its_rule(tie_break, query, winner, rule):
     model = KNeighborsClassifier(2, tie_break=tie_break).fit([[0], [1], [9]], ["a", "b", "b"])
@@ -178,6 +182,12 @@ def test_values_are_those_given_and_not_scaled():
 def test_float32_values_read_as_they_were_typed():
     model = KNeighborsClassifier(1).fit(np.float32([[5.1, 0.3]]), [0])
     assert model.explain([[0, 0]])[0].neighbors[0].values == {"x0": 5.1, "x1": 0.3}
+
+
+def test_dates_as_labels_stay_dates():
+    days = np.array(["2020-01-01", "2020-01-02"], "datetime64[ns]")
+    (one,) = KNeighborsClassifier(1).fit([[0], [1]], days).explain([[0]], days[:1])
+    assert str(one).startswith("Query 0: 2020-01-01  (right)")
 
 
 def test_editing_the_queries_later_changes_nothing():

@@ -7,10 +7,10 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from bundled import bundled
 from scipy.spatial.distance import pdist
 from sklearn.metrics import confusion_matrix
 
-from bundled import bundled
 from nearkin import KNeighborsClassifier, KNeighborsClassifierCV
 from nearkin.present import plots
 from nearkin.present.palette import COLORS, look_of
@@ -78,7 +78,9 @@ def test_columns_that_cannot_be_drawn_are_refused(iris, columns):
 def test_the_regions_of_two_columns_are_the_models_own(columns):
     model = KNeighborsClassifier(metric="manhattan", class_weight={"Iris-setosa": 9})
     tints = plots.regions(model.fit(X[PETALS], Y), columns=columns).data[0]
-    grid = pl.DataFrame(dict(zip(columns, map(np.ravel, np.meshgrid(tints.x, tints.y)), strict=True)))
+    grid = pl.DataFrame(
+        dict(zip(columns, map(np.ravel, np.meshgrid(tints.x, tints.y)), strict=True))
+    )
     inside = tints.z.ravel() < len(COLORS)
     assert inside.mean() > 0.95
     assert (model.classes_[tints.z.ravel()[inside]] == model.predict(grid)[inside]).all()
@@ -90,7 +92,9 @@ def test_other_regions_are_labelled_as_a_stand_ins(iris):
 
 def test_the_confusion_matrix(iris):
     predicted = iris.predict(None)
-    counts = [[int(cell or 0) for cell in row] for row in plots.confusion(Y, predicted).data[0].text]
+    counts = [
+        [int(cell or 0) for cell in row] for row in plots.confusion(Y, predicted).data[0].text
+    ]
     assert counts == confusion_matrix(Y, predicted).tolist()
     many = plots.confusion(np.arange(5_000), np.arange(5_000) // 2 * 2)
     assert len(many.data[0].text) == 41 and "2,500 of 5,000" in many.layout.title.text

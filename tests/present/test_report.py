@@ -6,12 +6,12 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from browser import needs_chromium, open_page
+from bundled import bundled
 from plotly.offline import get_plotlyjs
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from browser import needs_chromium, open_page
-from bundled import bundled
 from nearkin import KNeighborsClassifier
 from nearkin.present import report
 from nearkin.present.report import write_report
@@ -110,5 +110,7 @@ def test_a_page_that_would_be_too_large_draws_fewer_rows(tmp_path, monkeypatch):
 
 def test_a_wrong_column_leaves_no_file(tmp_path):
     with pytest.raises(ValueError, match="no column 'z'"):
-        write_report(KNeighborsClassifier().fit(ROWS, LABELS), tmp_path / "a.html", columns=[0, "z"])
+        write_report(
+            KNeighborsClassifier().fit(ROWS, LABELS), tmp_path / "a.html", columns=[0, "z"]
+        )
     assert not list(tmp_path.iterdir())

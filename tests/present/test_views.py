@@ -8,10 +8,10 @@ from html.parser import HTMLParser
 import numpy as np
 import polars as pl
 import pytest
+from bundled import bundled
 from rich.cells import cell_len
 from rich.console import Console
 
-from bundled import bundled
 from nearkin import KNeighborsClassifier
 from nearkin.present import explain_batches, printable, write_json
 

@@ -4,10 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
+from bundled import bundled
 from sklearn.datasets import load_digits
 
 import nearkin
-from bundled import bundled
 from nearkin import KNeighborsClassifier
 from nearkin.uncertainty import hold_out
 
@@ -24,7 +24,9 @@ def trials(data, k, coverage, fitted, repeats=40, per_class=False):
         model = KNeighborsClassifier(k).fit(X[fit], y[fit]).calibrate(X[held], y[held])
         sets = model.predict_set(X[test], coverage, per_class=per_class)
         assert all(map(set.__contains__, sets, model.predict(X[test])))
-        results += [(label, label in one, len(one)) for label, one in zip(y[test], sets, strict=True)]
+        results += [
+            (label, label in one, len(one)) for label, one in zip(y[test], sets, strict=True)
+        ]
     return map(np.array, zip(*results, strict=True))
 
 

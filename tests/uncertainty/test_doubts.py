@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 import pytest
+from bundled import bundled
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
-from bundled import bundled
 from nearkin import KNeighborsClassifier
 
 RANDOM = np.random.default_rng(0)

@@ -63,7 +63,9 @@ class Calibration:
     labels: Ints  # each row's class number, or -1
 
     def __post_init__(self) -> None:
-        if not (self.scores.shape == self.labels.shape == (len(self),) and (self.scores >= 0).all()):
+        if not (
+            self.scores.shape == self.labels.shape == (len(self),) and (self.scores >= 0).all()
+        ):
             raise ValueError("a calibration needs one score for each row")
 
     def __len__(self) -> int:

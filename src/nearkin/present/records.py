@@ -13,6 +13,7 @@ from nearkin.present.explanation import Blend, ClassTie, Explanation, Neighbor, 
 from nearkin.present.listing import Lines
 from nearkin.present.originals import cells_of, column_names, used_columns
 from nearkin.present.wording import describe_method
+from nearkin.voting.labels import as_objects
 
 #: With more classes than this, `votes` leaves out those that got none.
 MOST_CLASSES_IN_FULL = 100
@@ -30,8 +31,8 @@ def records_of(case: Case) -> Iterator[Explanation]:
         map(
             Neighbor,
             cited.rows.tolist(),
-            case.ids_of(cited.rows).tolist(),
-            case.labels_of(cited.rows).tolist(),
+            _listed(case.ids_of(cited.rows)),
+            _listed(case.labels_of(cited.rows)),
             cited.distances.tolist(),
             cited.weights.tolist(),
             cited.counts.tolist(),
@@ -45,7 +46,7 @@ def records_of(case: Case) -> Iterator[Explanation]:
         case.numbers.tolist(),
         _listed(case.ids, len(case)),
         _by_name(names, cells_of(features, case.originals, places)),
-        case.predictions.tolist(),
+        _listed(case.predictions),
         _listed(case.truth, len(case)),
         findings.confidence.tolist(),
         case.novelty.tolist(),
@@ -85,7 +86,7 @@ def _class_ties(case: Case) -> list[ClassTie | None]:
     ties: list[ClassTie | None] = [None] * len(case)
     for query in np.flatnonzero(findings.settlers != SETTLERS.index(None)).tolist():
         shares = findings.shares[query]
-        tied = [] if by_cost else case.voters.classes[shares == shares.max()].tolist()
+        tied = [] if by_cost else _listed(case.voters.classes[shares == shares.max()])
         ties[query] = ClassTie(tied, str(SETTLERS[findings.settlers[query]]))
     return ties
 
@@ -101,7 +102,7 @@ def _blends(case: Case) -> list[Blend | None]:
 
 
 def _by_class(case: Case, shares: Floats) -> list[dict[Any, float]]:
-    classes = case.voters.classes
+    classes = as_objects(case.voters.classes)
     if len(classes) <= MOST_CLASSES_IN_FULL:
         return _by_name(classes.tolist(), shares.tolist())
     return [
@@ -113,5 +114,5 @@ def _by_name(names: list[Any], rows: list[list[Any]]) -> list[dict[Any, Any]]:
     return [dict(zip(names, row, strict=False)) for row in rows]
 
 
-def _listed(items: Array | None, count: int) -> list[Any]:
-    return [None] * count if items is None else items.tolist()
+def _listed(items: Array | None, count: int = 0) -> list[Any]:
+    return [None] * count if items is None else as_objects(items).tolist()

@@ -15,6 +15,9 @@ _POWERS = {1: "Manhattan", 2: "Euclidean", math.inf: "Chebyshev"}
 _PROPER = ("euclidean", "manhattan", "chebyshev", "mahalanobis", "hamming", "jaccard", "canberra")
 _METRICS = {
     **{name: name.title() for name in (*_PROPER, "gower")},
+    "braycurtis": "Bray-Curtis",
+    "seuclidean": "standardised Euclidean",
+    "sqeuclidean": "squared Euclidean",
     "levenshtein": "edit",
     "normalized_levenshtein": "normalised edit",
 }
@@ -54,7 +57,7 @@ def describe_method(model: Model, output: int = 0) -> str:
     if vote.cost is not None:
         phrases.append("the label of least expected cost")
     if len(model.outputs) > 1:
-        phrases.append(f"output {output} of 0 to {len(model.outputs) - 1}")
+        phrases.append(f"only output {output} (there are {len(model.outputs)})")
     return ", ".join(phrases)
 
 

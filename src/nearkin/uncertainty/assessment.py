@@ -10,6 +10,7 @@ from nearkin.arrays import Array, Bools, Floats
 from nearkin.model import Model
 from nearkin.search import TIE_TOLERANCE
 from nearkin.uncertainty.conformal import label_sets, thresholds
+from nearkin.voting.labels import as_objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Assessment:
     @property
     def predictions(self) -> Array:
         """The labels as objects, with None where the model abstains."""
-        predictions = self.labels.astype(object)
+        predictions = as_objects(self.labels)
         predictions[self.abstained] = None
         return predictions
 
@@ -53,7 +54,8 @@ class Assessment:
         packed = np.packbits(self.members, axis=1)
         patterns = packed.view(f"V{packed.shape[1]}").ravel()
         _, firsts, which = np.unique(patterns, return_index=True, return_inverse=True)
-        distinct = (set(self.model.classes[members].tolist()) for members in self.members[firsts])
+        classes = as_objects(self.model.classes)
+        distinct = (set(classes[members]) for members in self.members[firsts])
         return list(map(set.copy, np.fromiter(distinct, object)[which]))
 
 

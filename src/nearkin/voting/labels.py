@@ -52,6 +52,12 @@ def encode_labels(column: Any) -> Labels:
     return Labels(np.array(classes.tolist()) if isinstance(column, list) else classes, codes)
 
 
+def as_objects(values: Array) -> Array:
+    """Labels or IDs as Python's own values. NumPy would turn times in nanoseconds into integers."""
+    too_fine = values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns"
+    return (values.astype(f"{values.dtype.kind}8[us]") if too_fine else values).astype(object)
+
+
 def check_same_kind(labels: Array, known: Array) -> None:
     """NumPy would compare text with numbers and find nothing equal, or turn the numbers to text."""
     if isinstance(labels[0], str) != isinstance(known[0], str):

@@ -54,7 +54,11 @@ def regions(
 def _own_order(scene: Scene) -> Ints | None:
     """If the axes are two number columns and the model has no others, their order in it."""
     axes, schema = scene.axes, scene.model.features.schema
-    if not isinstance(axes, ColumnAxes) or len(set(axes.places)) < 2 or not has_just(scene.model, 2):
+    if (
+        not isinstance(axes, ColumnAxes)
+        or len(set(axes.places)) < 2
+        or not has_just(scene.model, 2)
+    ):
         return None
     numbers = not schema.listed or all(schema.listed[p].role == Role.NUMBER for p in axes.places)
     return np.argsort(axes.places) if numbers else None

@@ -59,7 +59,8 @@ def finish(figure: go.Figure, title: str, note: str, height: int = 520) -> go.Fi
 
 _AXIS = {
     "gridcolor": GRID,
-    "zeroline": False, "ticklabelstandoff": 4,
+    "zeroline": False,
+    "ticklabelstandoff": 4,
     "automargin": True,
     "title": {"standoff": 8, "font": {"size": 14}},
 }
