@@ -17,8 +17,8 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from nearkin import files, uncertainty
-from nearkin.arrays import Array, Floats, Ints
+from nearkin import cluster, uncertainty
+from nearkin.arrays import Array, Bools
 from nearkin.model import Model
 from nearkin.selection.condensing import Condenser, Seed, condense_model
 from nearkin.voting.labels import check_same_kind, encode_outputs
@@ -46,8 +46,14 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             ) from None
 
-    def predict(self, X: Any) -> Array:
-        """The label of each row of `X`. If `X` is None, each training row's, by the others."""
+    def predict(self, X: Any) -> Any:
+        """The label of each row of `X`. If `X` is None, each training row's, by the others.
+
+        A Dask collection or a Parquet folder gets a lazy Dask collection back, here and from
+        `predict_proba` and `kneighbors`.
+        """
+        if cluster.is_partitioned(X):
+            return cluster.predict(self.model_, X)
         return self.model_.predict(X, self.n_jobs)
 
     def predict_proba(self, X: Any) -> Any:
@@ -55,20 +61,17 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
 
         With several outputs, a list of such arrays. `X` may be None, as for `predict`.
         """
-        shares = [answers.shares for answers in self.model_.answers(X, True, self.n_jobs)]
+        if cluster.is_partitioned(X):
+            shares = cluster.predict_proba(self.model_, X)
+        else:
+            shares = [answers.shares for answers in self.model_.answers(X, True, self.n_jobs)]
         return shares if len(shares) > 1 else shares[0]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows with every label right. `X=None` gives the leave-one-out accuracy."""
-        predicted = self.predict(X)
-        columns, outputs = predicted.reshape(len(predicted), -1).T, encode_outputs(y)
-        shape = len(outputs[0].codes), len(outputs)
-        if shape != columns.T.shape:
-            raise ValueError(f"y has shape {shape}, but the predictions have {columns.T.shape}.")
-        right = np.ones(len(predicted), bool)
-        for column, (classes, codes) in zip(columns, outputs, strict=True):
-            check_same_kind(classes, column)
-            right &= classes[codes] == column
+        if cluster.is_partitioned(X):
+            return cluster.score(self.model_, X, y, sample_weight, _right)
+        right = _right(self.predict(X), y)
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
         return float(np.average(right, weights=weights))
 
@@ -80,7 +83,10 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         Returns `(distances, rows)`, each of shape (rows of X, n_neighbors), or the rows alone.
         If `X` is None, each training row gets its neighbours among the others.
         """
-        found: tuple[Floats, Ints] = self.model_.kneighbors(X, n_neighbors, self.n_jobs)
+        if cluster.is_partitioned(X):
+            found = cluster.kneighbors(self.model_, X, n_neighbors)
+        else:
+            found = self.model_.kneighbors(X, n_neighbors, self.n_jobs)
         return found if return_distance else found[1]
 
     def kneighbors_graph(
@@ -160,7 +166,7 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, training rows included, to a file that `nearkin.load` reads."""
-        files.save_model(self.model_, path)
+        cluster.save_model(self.model_, path)
 
     def _check_fit(self, y: Any) -> None:
         if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
@@ -195,6 +201,19 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
         tags.input_tags.allow_nan = metric != "precomputed"
         return tags
+
+
+def _right(predicted: Array, y: Any) -> Bools:
+    """Which rows have every label right."""
+    columns, outputs = predicted.reshape(len(predicted), -1).T, encode_outputs(y)
+    shape = len(outputs[0].codes), len(outputs)
+    if shape != columns.T.shape:
+        raise ValueError(f"y has shape {shape}, but the predictions have {columns.T.shape}.")
+    right = np.ones(len(predicted), bool)
+    for column, (classes, codes) in zip(columns, outputs, strict=True):
+        check_same_kind(classes, column)
+        right &= classes[codes] == column
+    return right
 
 
 _NAMED_POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}

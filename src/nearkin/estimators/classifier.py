@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
-from nearkin import files
+from nearkin import cluster
 from nearkin.estimators.base import NeighborsEstimator
 from nearkin.features import FeatureSettings
 from nearkin.features.settings import Roles, Scale
@@ -130,6 +130,9 @@ class KNeighborsClassifier(NeighborsEstimator):
         `X` is an array, a sparse matrix, a pandas or Polars frame, a list of strings, or a list of
         anything that a callable metric takes. `sample_weight` multiplies each row's vote, and a
         row of weight 0 is no neighbour.
+
+        A Dask collection or a Parquet folder gives a sharded model, whose rows stay on the
+        workers. `y` and `sample_weight` may then name columns of `X`.
         """
         return self._adopt(self._first_fit(X, y, sample_weight))
 
@@ -168,6 +171,8 @@ class KNeighborsClassifier(NeighborsEstimator):
         features = FeatureSettings(**{name: getattr(self, name) for name in _FEATURE_NAMES})
         search = SearchSettings(self.algorithm, self.leaf_size)
         vote = self._vote_settings()
+        if cluster.is_partitioned(X):
+            return cluster.fit(X, y, features, vote, search, sample_weight)
         return Model.fit(X, y, features, vote, search, sample_weight, classes, self.n_jobs)
 
     def _vote_settings(self) -> VoteSettings:
@@ -178,7 +183,7 @@ class KNeighborsClassifier(NeighborsEstimator):
 
 def load(path: str | os.PathLike[str]) -> KNeighborsClassifier:
     """The fitted classifier in a file from `save` or `nearkin train`. Loading runs no code."""
-    return KNeighborsClassifier.from_model(files.load_model(path))
+    return KNeighborsClassifier.from_model(cluster.load_model(path))
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nearkin import cluster
 from nearkin.estimators.base import NeighborsEstimator
 from nearkin.estimators.classifier import KNeighborsClassifier
 from nearkin.features.settings import Roles, Scale
@@ -106,10 +107,14 @@ class KNeighborsClassifierCV(NeighborsEstimator):
     ) -> Self:
         """Choose the settings and fit all rows. Each of the `groups` is held out whole."""
         self._check_fit(y)
-        settings = {field.name: getattr(self, field.name) for field in fields(TuningSettings)}
-        tuned = tune(
-            X, y, TuningSettings(**settings), sample_weight, groups, self.n_jobs, always_score=True
-        )
+        given = {field.name: getattr(self, field.name) for field in fields(TuningSettings)}
+        settings, n_jobs = TuningSettings(**given), self.n_jobs
+        if not cluster.is_partitioned(X):
+            tuned = tune(X, y, settings, sample_weight, groups, n_jobs, always_score=True)
+        elif groups is None:
+            tuned = cluster.tune(X, y, settings, sample_weight, n_jobs, always_score=True)
+        else:
+            raise ValueError("A sharded model is tuned by leave-one-out, so it takes no groups.")
         board = tuned.scoreboard
         self.cv_results_ = _results(board)
         self.n_splits_ = board.split_scores.shape[1]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -41,6 +41,20 @@ _FEW_ROWS = 12
 MANY_LEVELS = 50
 
 
+class Census(NamedTuple):
+    """Of the cells of a column that hold something."""
+
+    filled: int
+    different: int
+
+
+def filled_cells(cells: pl.Series) -> pl.Series:
+    cells = cells.drop_nulls()
+    if cells.dtype == pl.String:
+        return cells.filter(cells != "")
+    return cells.drop_nans() if cells.dtype.is_float() else cells
+
+
 @dataclass(frozen=True)
 class Clues:
     """A column, and what the whole table says about how to read it."""
@@ -50,6 +64,7 @@ class Clues:
     detect_ids: bool
     wants_text: bool  # the metric is an edit distance
     mixed: bool  # some column holds more than numbers
+    whole: Census | None = None  # of the whole column, if `cells` are only a sample
 
     @cached_property
     def name(self) -> str:
@@ -60,6 +75,16 @@ class Clues:
     @cached_property
     def distinct(self) -> pl.Series:
         return self.cells.unique()
+
+    @cached_property
+    def filled(self) -> int:
+        return self.whole.filled if self.whole else len(filled_cells(self.cells))
+
+    @cached_property
+    def variety(self) -> float:
+        """Different values for each filled cell: 1 if none is repeated."""
+        different = self.whole.different if self.whole else len(filled_cells(self.distinct))
+        return different / self.filled
 
     @property
     def is_named_like_a_key(self) -> bool:
@@ -101,19 +126,19 @@ def _guess_numbers(clues: Clues, numbers: pl.Series) -> Guess:
     if postal:
         return Role.CATEGORY, "postal codes"
     if clues.is_named_like_a_key:
-        if len(clues.distinct) > len(values) / 2:
+        if clues.variety > 0.5:
             return Role.ID, "named like a key"
         return Role.CATEGORY, "a key that many rows share"
-    if _may_be_serial(values, name) and clues.distinct.count() == len(values):
+    if _may_be_serial(values, clues.filled, name) and clues.variety == 1:
         return Role.ID, "a different serial number in each row"
     return quantity
 
 
-def _may_be_serial(values: Floats, name: str) -> bool:
+def _may_be_serial(values: Floats, rows: int, name: str) -> bool:
     """Measurements may all differ by chance, but not while they fill half of their range."""
-    rows, span = len(values), np.ptp(values) + 1
+    span = np.ptp(values) + 1
     counts_rows = values[0] in (0, 1) and span == rows > 4 and (np.diff(values) == 1).all()
-    packed = rows > 2 * _FEW_ROWS and rows <= span <= 2 * rows
+    packed = rows > 2 * _FEW_ROWS and len(values) <= span <= 2 * rows
     named = rows > _FEW_ROWS and _SERIAL_NAME.search(name)
     return bool(counts_rows or packed or named) and not _MEASURE_NAME.search(name)
 
@@ -162,9 +187,7 @@ def _parses(
 
 
 def _guess_words(clues: Clues, sample: pl.Series) -> Guess:
-    name = clues.name
-    filled = clues.cells.count() - int((clues.cells == "").sum())
-    variety = (clues.distinct.count() - (filled < clues.cells.count())) / filled
+    name, filled, variety = clues.name, clues.filled, clues.variety
     if variety > 0.5 and clues.is_named_like_a_key:
         return Role.ID, "named like a key"
     varied = variety > 0.5 or len(clues.distinct) > MANY_LEVELS

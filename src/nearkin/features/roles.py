@@ -1,13 +1,13 @@
 """Gives each column of a frame its role: the one that the user gave, or else a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from nearkin.cells import blank, date_order
 from nearkin.features.frames import as_text, spellings_of
-from nearkin.features.guesses import MANY_LEVELS, Clues, guess_role
+from nearkin.features.guesses import MANY_LEVELS, Census, Clues, guess_role
 from nearkin.features.levels import BLANK, Levels
 from nearkin.features.schema import UNUSED, Column, Role, listing, match_names
 from nearkin.features.settings import EDIT_METRICS, FeatureSettings, Roles
@@ -21,11 +21,14 @@ def assign_roles(
     ordered: set[int],
     settings: FeatureSettings,
     n_jobs: int | None,
+    censuses: Mapping[str, Census] | None = None,
 ) -> tuple[Column, ...]:
+    """`censuses` are of whole columns, by name, where `frame` is a sample of the rows."""
     given = given_roles(settings.roles or {}, frame.columns)
     mixed = not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes)
     wants_text = settings.metric in EDIT_METRICS
-    clues = [Clues(cells, named, settings.detect_ids, wants_text, mixed) for cells in frame]
+    hints = named, settings.detect_ids, wants_text, mixed
+    clues = [Clues(cells, *hints, (censuses or {}).get(cells.name)) for cells in frame]
 
     def assign(place: int) -> Column:
         if place in given:
@@ -82,14 +85,18 @@ def _given_column(clues: Clues, role: str | Sequence[object]) -> Column:
 
 def _column(clues: Clues, role: Role, reason: str) -> Column:
     cells = clues.cells
-    if role == Role.CATEGORY:
-        levels = Levels(tuple(sorted(set(spellings_of(clues.distinct)))))
-        return Column(cells.name, role, reason, levels)
-    if role == Role.ORDERED:
-        return Column(cells.name, role, reason, _levels(_in_order(clues.distinct)))
+    if role in (Role.CATEGORY, Role.ORDERED):
+        return Column(cells.name, role, reason, levels_of(role, clues.distinct))
     if role == Role.DATE and cells.dtype == pl.String:
         return Column(cells.name, role, reason, date_order=date_order(cells))
     return Column(cells.name, role, reason)
+
+
+def levels_of(role: Role, distinct: pl.Series) -> Levels:
+    """Of a category, or an ordered one, that has these values."""
+    if role == Role.ORDERED:
+        return _levels(_in_order(distinct))
+    return Levels(tuple(sorted(set(spellings_of(distinct)))))
 
 
 def _levels(in_order: pl.Series) -> Levels:

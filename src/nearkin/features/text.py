@@ -39,8 +39,12 @@ class TfIdf:
 
     @classmethod
     def fit(cls, texts: Array) -> TfIdf:
-        found = _words(texts).unique()["word"].value_counts().sort("word")
-        rarity = 1 + np.log((1 + len(texts)) / (1 + found["count"].to_numpy()))
+        return cls.of_counts(count_words(texts), len(texts))
+
+    @classmethod
+    def of_counts(cls, counts: pl.DataFrame, texts: int) -> TfIdf:
+        found = counts.sort("word")
+        rarity = 1 + np.log((1 + texts) / (1 + found["count"].to_numpy()))
         return cls(tuple(found["word"].to_list()), rarity)
 
     def __call__(self, texts: Array) -> csr_array:
@@ -60,6 +64,11 @@ class TfIdf:
         import polars as pl
 
         return pl.Series("word", self.words, pl.String).to_frame().with_row_index("column")
+
+
+def count_words(texts: Array) -> pl.DataFrame:
+    """Each `word`, with the `count` of the texts that have it."""
+    return _words(texts).unique()["word"].value_counts()
 
 
 def _words(texts: Array) -> pl.DataFrame:

@@ -4,6 +4,8 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -17,10 +19,35 @@ _SAVED_INDEXES = ("__index_level_0__", "__null_dask_index__")
 
 def read_parquet(source: Path | bytes) -> Iterator[Table]:
     """A Parquet file, its content, or a folder of such files in the order of their names."""
-    try:
-        yield from numbered(_parquet_frames(source))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise ValueError(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None
+    rows, step = ParquetRows.open(source), 4 * BATCH_ROWS
+    # Slices hold memory steady; a streaming scan reads ahead of a slow consumer.
+    for start in range(0, max(rows.height, 1), step):
+        yield Table.numbered(rows.read(slice(start, start + step)), start + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class ParquetRows:
+    """The same rows, to be read in any order and by any process that sees the files."""
+
+    scan: pl.LazyFrame
+    height: int
+    width: int
+
+    @classmethod
+    def open(cls, source: Path | bytes) -> "ParquetRows":
+        with _as_parquet():
+            if isinstance(source, Path) and source.is_dir():
+                parts = parquet_files(source)
+                has_keys = "=" in str(parts[0].parent.relative_to(source))
+                scan = pl.scan_parquet(parts, glob=False, hive_partitioning=has_keys)
+            else:
+                scan = pl.scan_parquet(source, glob=False)
+            scan = scan.drop(_SAVED_INDEXES, strict=False)
+            return cls(scan, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+
+    def read(self, rows: slice) -> pl.DataFrame:
+        with _as_parquet():
+            return _flat(self.scan.slice(rows.start, rows.stop - rows.start).collect())
 
 
 def parquet_files(folder: Path) -> list[Path]:
@@ -39,18 +66,12 @@ def parquet_files(folder: Path) -> list[Path]:
     return parts
 
 
-def _parquet_frames(source: Path | bytes) -> Iterator[pl.DataFrame]:
-    if isinstance(source, Path) and source.is_dir():
-        parts = parquet_files(source)
-        has_keys = "=" in str(parts[0].parent.relative_to(source))
-        scan = pl.scan_parquet(parts, glob=False, hive_partitioning=has_keys)
-    else:
-        scan = pl.scan_parquet(source, glob=False)
-    scan = scan.drop(_SAVED_INDEXES, strict=False)
-    # Slices hold memory steady; a streaming scan reads ahead of a slow consumer.
-    height, step = scan.select(pl.len()).collect().item(), 4 * BATCH_ROWS
-    for start in range(0, max(height, 1), step):
-        yield scan.slice(start, step).collect()
+@contextmanager
+def _as_parquet() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise ValueError(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None
 
 
 def numbered(frames: Iterable[pl.DataFrame]) -> Iterator[Table]:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.features import Features, FeatureSettings, extend
 from nearkin.metrics import Points, count, take
 from nearkin.model.diagonal import diagonal
-from nearkin.model.results import Answers, Calibration, Ensemble, Evidence
+from nearkin.model.results import Answers, Calibration, Ensemble, Evidence, labels_of
 from nearkin.model.rows import SearchSettings, TrainingRows
 from nearkin.model.spacing import Spacing
 from nearkin.model.tuning import Tuning
@@ -50,6 +50,8 @@ class Model:
     #: Where the model came from, in plain JSON values. No prediction depends on it.
     history: Mapping[str, Any] = field(default_factory=dict)
     calibration: Calibration | None = None  # holds only for these rows and this vote
+
+    is_sharded: ClassVar[bool] = False
 
     @classmethod
     def fit(
@@ -144,10 +146,7 @@ class Model:
         queries, total = self._queries(X, n_jobs)
         if len(self.outputs) == 1:
             return self._labels(queries, total, n_jobs)
-        columns = [answers.labels for answers in self._answers(queries, total, False, n_jobs)]
-        # Columns of different kinds stay as they are, rather than all becoming text.
-        alike = len({column.dtype.kind for column in columns}) == 1
-        return np.stack(columns, axis=1, dtype=None if alike else object)
+        return labels_of(self._answers(queries, total, False, n_jobs))
 
     def answers(self, X: Any, shares: bool = False, n_jobs: int | None = None) -> list[Answers]:
         """For each output: labels, confidence and, if asked for, every class's share."""
@@ -176,6 +175,10 @@ class Model:
 
         total = len(self) if queries is None else count(queries)
         self._visit(queries, total, tally, n_jobs, depth)
+
+    def excerpt(self, queries: Points, output: int) -> tuple[Model, Ints | None]:
+        """A model with the rows at hand that explain these queries, and their numbers in this."""
+        return self, None
 
     def kneighbors(
         self, X: Any, k: int | None = None, n_jobs: int | None = None
@@ -256,11 +259,7 @@ class Model:
             for vote, answers in found:
                 given = self._given(vote, queries, places)
                 tally = vote.tally(neighbors, places, *given, shares=shares, weights=False)
-                answers.labels[places] = vote.voters.classes[tally.winners]
-                answers.confidence[places] = tally.confidence
-                answers.nearest[places] = neighbors.distances[neighbors.starts[:-1]]
-                if shares:
-                    answers.shares[places] = tally.shares
+                answers.fill(places, vote.voters.classes, tally, neighbors)
 
         self._visit(queries, total, consume, n_jobs)
         return [answers for _, answers in found]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -45,6 +46,23 @@ class Answers(NamedTuple):
             )
         table = np.empty((queries, columns))
         return cls(np.empty(queries, classes.dtype), np.empty(queries), table, np.empty(queries))
+
+    def fill(self, places: Places, classes: Array, tally: Tally, neighbors: Neighbors) -> None:
+        self.labels[places] = classes[tally.winners]
+        self.confidence[places] = tally.confidence
+        self.nearest[places] = neighbors.distances[neighbors.starts[:-1]]
+        if self.shares.shape[1]:
+            self.shares[places] = tally.shares
+
+
+def labels_of(outputs: Sequence[Answers]) -> Array:
+    """A label for each query; with several outputs, a column for each."""
+    columns = [answers.labels for answers in outputs]
+    if len(columns) == 1:
+        return columns[0]
+    # Columns of different kinds stay as they are, rather than all becoming text.
+    alike = len({column.dtype.kind for column in columns}) == 1
+    return np.stack(columns, axis=1, dtype=None if alike else object)
 
 
 class Evidence(NamedTuple):

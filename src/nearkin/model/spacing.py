@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Floats, Ints
 from nearkin.metrics import take
 from nearkin.search import Neighbors, Places, Searcher
 
@@ -33,17 +33,18 @@ class Spacing(NamedTuple):
         rows, points = len(searcher), searcher.points
         if rows < 2:
             return cls(0.0, 0.0)
-        size = min(rows, affordable_queries(searcher, _FEWEST_SAMPLED, _MOST_SAMPLED))
-        sample = np.random.default_rng(0).choice(rows, size, replace=False)
-        nearest, gaps = np.empty(size), np.empty(size)
+        sample = spacing_sample(searcher, rows)
+        gaps = np.empty((2, len(sample)))
 
         def measure(places: Places, found: Neighbors) -> None:
-            apart = np.where(found.distances > 0, found.distances, np.inf)
-            nearest[places] = found.distances[found.starts[:-1]]
-            gaps[places] = np.minimum.reduceat(apart, found.starts[:-1])
+            gaps[:, places] = nearest_gaps(found)
 
         searcher.visit(take(points, sample), 1, measure, beyond=True, exclude=sample)
-        known = gaps[np.isfinite(gaps)]
+        return cls.of_gaps(*gaps)
+
+    @classmethod
+    def of_gaps(cls, nearest: Floats, apart: Floats) -> Spacing:
+        known = apart[np.isfinite(apart)]
         usual = np.quantile(known, USUAL_SHARE, method="higher") if len(known) else 0
         return cls(float(usual), float(np.mean(nearest == 0)))
 
@@ -52,8 +53,21 @@ class Spacing(NamedTuple):
         return nearest / self.usual if self.usual else np.where(nearest > 0, np.inf, 0.0)
 
 
-def affordable_queries(searcher: Searcher, fewest: int, most: int) -> int:
+def affordable_queries(searcher: Searcher, fewest: int, most: int, rows: int | None = None) -> int:
     """How many queries can be answered in a few seconds. It is the same on every machine."""
     metric = searcher.metric
     budget = _BUDGET_IN_PYTHON if metric.calls_python else _BUDGET
-    return int(np.clip(budget / (len(searcher) * metric.cost(searcher.points)), fewest, most))
+    cost = (rows or len(searcher)) * metric.cost(searcher.points)
+    return int(np.clip(budget / cost, fewest, most))
+
+
+def spacing_sample(searcher: Searcher, rows: int) -> Ints:
+    """Where to measure, among so many rows like the searcher's."""
+    size = min(rows, affordable_queries(searcher, _FEWEST_SAMPLED, _MOST_SAMPLED, rows))
+    return np.random.default_rng(0).choice(rows, size, replace=False)
+
+
+def nearest_gaps(found: Neighbors) -> tuple[Floats, Floats]:
+    """For each query, the distance to the nearest row, and to the nearest that is not its copy."""
+    apart = np.where(found.distances > 0, found.distances, np.inf)
+    return found.distances[found.starts[:-1]], np.minimum.reduceat(apart, found.starts[:-1])

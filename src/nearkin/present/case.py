@@ -45,15 +45,18 @@ class Case:
     ) -> Case:
         model.check_output(output)
         features, voters = model.features, model.outputs[output]
-        training_ids = _one_each("training_ids", training_ids, len(model), features.ids)
+        training_ids = _one_each("training_ids", training_ids, len(model), None)
         if X is None:
-            originals, points, own_ids = features.originals, model.rows.points, training_ids
+            points, originals = model.rows.points, features.originals
+            own_ids = training_ids = _row_names(model, training_ids, None)
             labels = voters.classes[voters.labels]
         else:
             # The values are read when they are shown, by when the caller may have changed X.
             table = read_queries(features.schema, X, first_row, n_jobs, own=True)
             originals, own_ids, labels = table.originals, table.ids, None
             points = features.transform(table, n_jobs)
+            model, kept = model.excerpt(points, output)
+            training_ids = _row_names(model, training_ids, kept)
         findings = Findings.gather(model, None if X is None else points, output, n_jobs)
         total = len(findings.winners)
         labels = labels if truth is None else read_truth(truth, model, output, total)
@@ -91,6 +94,14 @@ class Case:
 
     def labels_of(self, rows: Ints) -> Array:
         return self.voters.classes[self.voters.labels[rows]]
+
+
+def _row_names(model: Model, given: Array | None, kept: Ints | None) -> Array | None:
+    """`kept` numbers the rows of a model that is an excerpt."""
+    if given is not None:
+        return given if kept is None else given[kept]
+    ids = model.features.ids
+    return kept if ids is None else ids
 
 
 def id_name(model: Model) -> str:

@@ -1,0 +1,188 @@
+"""A Dask collection or a Parquet folder as a list of pieces, each something that `fit` takes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Ints, is_from
+from nearkin.cluster import is_parquet
+from nearkin.cluster.tasks import Task, compute, constant, task
+from nearkin.files.sources import Source, describe_source
+from nearkin.metrics import concatenate
+from nearkin.threads import spans
+
+_CELLS_IN_A_PARTITION = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    pieces: list[Task]
+    sizes: list[int] | None = None  # the rows of each, if that is known without reading them
+
+    @classmethod
+    def of(cls, X: Any) -> Partitions:
+        if is_parquet(X):
+            return _of_parquet(X)
+        if is_from("dask.array", "Array", X):
+            X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
+            known = not np.isnan(X.shape[0])
+            return cls(X.to_delayed().ravel().tolist(), list(X.chunks[0]) if known else None)
+        if is_from("dask.bag", "Bag", X):
+            return cls([task(list, piece) for piece in X.to_delayed()])
+        return cls(list(X.to_delayed()))
+
+    def counted(self) -> list[int]:
+        return self.sizes or compute([task(count_rows, piece) for piece in self.pieces])[0]
+
+
+class Chunk(NamedTuple):
+    """One partition of the rows to learn from."""
+
+    X: Any
+    y: Any
+    weights: Any = None
+
+    def take(self, rows: Ints) -> Chunk:
+        return Chunk(*(None if part is None else take_rows(part, rows) for part in self))
+
+    @classmethod
+    def joined(cls, chunks: Sequence[Chunk]) -> Chunk:
+        parts = zip(*chunks, strict=True)
+        return cls(*(None if pieces[0] is None else join_rows(pieces) for pieces in parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The chunks that have rows, and the number of each one's first row."""
+
+    chunks: list[Task]
+    starts: list[int]  # with the total at the end
+
+    @classmethod
+    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> Training:
+        """`y` and `sample_weight` each name a column of X, or hold a value for each of its rows."""
+        if y is None:
+            raise ValueError("A classifier requires y to be passed, but the target y is None.")
+        rows = Partitions.of(X)
+        sizes = rows.counted()
+        labels, weights = _aligned("y", y, sizes), _aligned("sample_weight", sample_weight, sizes)
+        each = zip(rows.pieces, labels, weights, strict=True)
+        return cls.of_chunks([task(_chunk, *parts) for parts in each], sizes)
+
+    @classmethod
+    def of_chunks(cls, chunks: Sequence[Task], sizes: Sequence[int]) -> Training:
+        if not any(sizes):
+            raise ValueError("X has no rows.")
+        starts = itertools.accumulate(filter(None, sizes), initial=0)
+        return cls(list(itertools.compress(chunks, sizes)), list(starts))
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def each(self, work: Any, *inputs: Task, **values: object) -> list[Task]:
+        """`work(chunk, *inputs, first_row=, **values)` for each chunk."""
+        pairs = zip(self.chunks, self.starts, strict=False)
+        return [task(work, chunk, *inputs, first_row=start, **values) for chunk, start in pairs]
+
+
+def count_rows(piece: Any) -> int:
+    return len(piece) if isinstance(piece, list) else int(piece.shape[0])
+
+
+def take_rows(piece: Any, rows: Ints) -> Any:
+    if isinstance(piece, list):
+        return [piece[row] for row in rows]
+    if hasattr(piece, "iloc"):
+        return piece.iloc[rows]
+    return piece.tocsr()[rows] if hasattr(piece, "tocsr") else piece[rows]
+
+
+def join_rows(pieces: Sequence[Any]) -> Any:
+    first = pieces[0]
+    if isinstance(first, list):
+        return list(itertools.chain(*pieces))
+    if hasattr(first, "iloc"):
+        from dask.dataframe.dispatch import concat  # it keeps categories whose levels differ
+
+        return concat(list(pieces), ignore_order=False)
+    if hasattr(first, "rechunk"):
+        import polars as pl
+
+        return pl.concat(pieces, rechunk=True)
+    return concatenate(pieces)
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """An error counts rows from the start of its partition, so it has to say which that is."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In {place}: {error}") from None
+
+
+def from_row(first_row: int) -> str:
+    return f"the partition after the first {first_row:,} rows" if first_row else "the first rows"
+
+
+def _of_parquet(source: Source) -> Partitions:
+    from nearkin.files.records import ParquetRows
+
+    path = Path(source).expanduser().absolute()
+    if not path.exists():
+        raise ValueError(f"{describe_source(source)}: there is no such file or folder")
+    with naming(describe_source(source)):
+        rows = ParquetRows.open(path)
+    slices = spans(rows.height, _CELLS_IN_A_PARTITION // rows.width) or [slice(0, 0)]
+    shared = constant(rows)
+    pieces = [task(ParquetRows.read, shared, rows=span) for span in slices]
+    return Partitions(pieces, [span.stop - span.start for span in slices])
+
+
+def _aligned(name: str, values: Any, sizes: list[int]) -> list[Task]:
+    """Cut as X is, unless it is one name or number for all rows."""
+    if values is None or np.isscalar(values):
+        return [constant(values)] * len(sizes)
+    if hasattr(type(values), "to_delayed"):
+        given = Partitions.of(values)
+    else:
+        given = Partitions([constant(values)], [len(values)])
+    found = given.counted()
+    if sum(found) != sum(sizes):
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {sum(sizes)} rows, and {name} has {sum(found)}."
+        )
+    return given.pieces if found == sizes else _recut(given.pieces, found, sizes)
+
+
+def _recut(pieces: list[Task], found: list[int], wanted: list[int]) -> list[Task]:
+    have, want = (np.cumsum([0, *sizes]) for sizes in (found, wanted))
+    cut = []
+    for start, stop in itertools.pairwise(want):
+        first = min(int(have.searchsorted(start, "right")), len(pieces)) - 1
+        sources = pieces[first : max(first + 1, int(have.searchsorted(stop)))]
+        cut.append(task(_slice_of, sources, start=start - have[first], stop=stop - have[first]))
+    return cut
+
+
+def _slice_of(pieces: list[Any], start: int, stop: int) -> Any:
+    return take_rows(pieces[0] if len(pieces) == 1 else join_rows(pieces), np.arange(start, stop))
+
+
+def _chunk(X: Any, y: Any, weights: Any) -> Chunk:
+    named = [value for value in (y, weights) if isinstance(value, str)]
+    columns = list(getattr(X, "columns", ()))
+    if missing := [name for name in named if name not in columns]:
+        raise ValueError(f"X has no column {missing[0]!r} to take labels or weights from.")
+    y, weights = (X[value] if isinstance(value, str) else value for value in (y, weights))
+    if np.isscalar(weights):
+        weights = np.full(count_rows(X), weights)
+    return Chunk(X[[name for name in columns if name not in named]] if named else X, y, weights)

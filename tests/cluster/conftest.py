@@ -1,0 +1,19 @@
+import pytest
+
+from nearkin.cluster import connect
+
+
+@pytest.fixture(scope="session")
+def local_cluster():
+    """Two worker processes on loopback, shared by all the tests."""
+    with connect("local", workers=2) as client:
+        cluster = client.cluster
+        client.close()
+        yield cluster
+
+
+@pytest.fixture
+def client(local_cluster):
+    with connect(local_cluster.scheduler_address) as client:
+        client.wait_for_workers(2, timeout=60)
+        yield client

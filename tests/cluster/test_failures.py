@@ -1,0 +1,80 @@
+"""Workers that die, schedulers that do not answer, and what `local` exposes."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+
+import numpy as np
+import psutil
+import pytest
+from cluster_data import grid, partitioned
+
+from nearkin import KNeighborsClassifier, cluster
+
+
+def ending_its_worker_once(folder, holders):
+    """A step for a partition that kills the first worker to run it, which is one of ours."""
+
+    def step(block):
+        if len(block) == 7 and os.getpid() in holders:
+            try:
+                (folder / "died").touch(exist_ok=False)
+            except FileExistsError:
+                return block
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    return step
+
+
+def test_a_worker_that_dies_in_mid_job_changes_nothing(client, tmp_path):
+    (X, y), queries = grid(), grid(107, 1)[0]
+    whole = KNeighborsClassifier(weights="rank").fit(X, y)
+    model = KNeighborsClassifier(weights="rank").fit(partitioned(X, [50] * 12), y)
+    assert all(client.has_what().values()), "each worker holds shards that will be lost with it"
+    before = set(client.run(os.getpid).values())
+    lazy = partitioned(queries, (25, 25, 7, 25, 25))
+    lazy = lazy.map_blocks(ending_its_worker_once(tmp_path, before), meta=queries[:0])
+
+    shares, copied = client.compute([m.predict_proba(lazy) for m in (model, whole)], sync=True)
+
+    assert (tmp_path / "died").exists() and not before <= set(client.run(os.getpid).values())
+    np.testing.assert_allclose(shares, whole.predict_proba(queries), rtol=1e-12)
+    np.testing.assert_array_equal(copied, whole.predict_proba(queries))
+    np.testing.assert_array_equal(model.kneighbors(queries), whole.kneighbors(queries))
+
+
+def test_local_listens_on_loopback_only(client):
+    processes = [os.getpid(), *client.run(os.getpid).values()]
+    sockets = [s for pid in processes for s in psutil.Process(pid).net_connections()]
+    assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_worker_searches_on_the_threads_that_dask_gave_it(client):
+    X = np.random.default_rng(0).normal(size=(60_000, 8))
+    model = KNeighborsClassifier(scale="standard").fit(partitioned(X, [30_000] * 2), X[:, 0] > 0)
+    model.predict(X[:5_000])
+
+    def own_threads():
+        return [t.name for t in threading.enumerate() if t.name.startswith("nearkin")]
+
+    assert not any(client.run(own_threads).values())
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_scheduler_that_does_not_answer(listens):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listens:
+            silent.listen()
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ValueError, match=f"No Dask scheduler answers at '{address}'"):
+            cluster.connect(address, timeout=0.3).__enter__()
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ImportError, match=r"pip install 'nearkin\[dask\]'"):
+        cluster.connect("local")

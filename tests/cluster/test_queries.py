@@ -1,0 +1,116 @@
+"""Partitioned queries get lazy answers, in order, from either kind of model."""
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import polars as pl
+import pytest
+from cluster_data import grid, loans, partitioned, words
+
+from nearkin import KNeighborsClassifier
+from nearkin.cluster import in_order, partitions
+
+pytestmark = pytest.mark.filterwarnings("ignore:In column")
+
+CUT = (20, 0, 1, 39)
+
+
+@pytest.fixture(params=["one machine", "sharded"])
+def fit(request, client):
+    def fit(X, y, **settings):
+        whole = KNeighborsClassifier(**settings).fit(X, y)
+        if request.param == "one machine":
+            return whole, whole
+        return KNeighborsClassifier(**settings).fit(partitioned(X), partitioned(y)), whole
+
+    return fit
+
+
+def test_an_array(fit):
+    model, whole = fit(*grid())
+    queries, labels = grid(60, 1)
+    lazy = partitioned(queries, CUT).rechunk({1: 2})
+    predicted = model.predict(lazy)
+    assert isinstance(predicted, da.Array) and predicted.chunks == (CUT,)
+    found = dask.compute(predicted, model.predict_proba(lazy), *model.kneighbors(lazy, 3))
+    expected = whole.predict(queries), whole.predict_proba(queries), *whole.kneighbors(queries, 3)
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-12)
+    weights = np.arange(60)
+    assert model.score(lazy, labels, weights) == whole.score(queries, labels, weights)
+
+
+def test_a_frame_keeps_its_index(fit):
+    model, whole = fit(*loans())
+    queries = loans(60, 1)[0].set_axis(np.arange(60) % 7)
+    lazy = partitioned(queries, CUT)
+    predicted = model.predict(lazy).compute()
+    assert predicted.index.equals(queries.index)
+    assert predicted.tolist() == whole.predict(queries).tolist()
+    shares = model.predict_proba(lazy).compute()
+    assert list(shares.columns) == list(whole.classes_)
+    np.testing.assert_allclose(shares, whole.predict_proba(queries), rtol=1e-12)
+
+
+def test_predictions_can_become_a_column(fit):
+    model, whole = fit(*loans())
+    queries = loans(60, 1)[0].set_axis(np.arange(60) % 7)
+    lazy = partitioned(queries, CUT)
+    table = lazy.assign(risk=model.predict(lazy)).compute()
+    assert table["id"].tolist() == queries["id"].tolist()
+    assert table["risk"].tolist() == whole.predict(queries).tolist()
+
+
+def test_a_series_of_strings(fit):
+    model, whole = fit(*words(), metric="levenshtein")
+    queries = words(60, 1)[0]
+    assert model.predict(partitioned(queries, CUT)).compute().tolist() == list(
+        whole.predict(queries)
+    )
+
+
+def test_a_parquet_folder_is_read_in_the_order_of_its_names(fit, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitions, "_CELLS_IN_A_PARTITION", 100)
+    model, whole = fit(*loans())
+    queries = loans(60, 1)[0]
+    for number, part in enumerate(pl.from_pandas(queries).iter_slices(5)):
+        part.write_parquet(tmp_path / f"part.{number}.parquet")
+    predicted = model.predict(str(tmp_path))
+    assert isinstance(predicted, dd.Series) and predicted.npartitions == 4
+    assert predicted.compute().to_dict() == dict(enumerate(whole.predict(queries)))
+
+
+def test_nothing_is_read_until_it_is_computed_and_an_error_names_its_partition(fit):
+    model, _ = fit(*grid())
+    queries = np.r_[grid(59, 1)[0], [[0, np.inf, 0]]]
+    predicted = model.predict(partitioned(queries, CUT))
+    assert len(predicted.blocks[0].compute()) == 20
+    with pytest.raises(ValueError, match=r"partition 3 .*infinity"):
+        predicted.compute()
+
+
+def test_a_model_is_sent_once(client):
+    model = KNeighborsClassifier().fit(*grid())
+    lazy = partitioned(grid(60, 1)[0], CUT)
+    model.predict(lazy).compute()
+    before = set(client.futures)
+    later = model.predict_proba(lazy)
+    assert len(before) == 1 and before <= set(later.dask) and set(client.futures) == before
+
+
+def test_batches_come_back_in_order_and_are_read_only_a_little_ahead(client):
+    model, read = KNeighborsClassifier().fit(*grid()).model_, []
+    queries = grid(60, 1)[0]
+    batches = (read.append(start) or queries[start : start + 3] for start in range(0, 60, 3))
+    results = in_order(type(model).predict, model, batches)
+    first = next(results)
+    assert len(read) <= 5
+    np.testing.assert_array_equal(np.concatenate([first, *results]), model.predict(queries))
+
+
+def test_no_client_is_needed():
+    X, y = grid()
+    whole = KNeighborsClassifier().fit(X, y)
+    for model in (whole, KNeighborsClassifier().fit(partitioned(X), y)):
+        np.testing.assert_array_equal(model.predict(partitioned(X)).compute(), whole.predict(X))
