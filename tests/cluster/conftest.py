@@ -1,14 +1,12 @@
 import pytest
 
-from nearkin.cluster import connect
+from nearkin.cluster import connect, connection
 
 
 @pytest.fixture(scope="session")
 def local_cluster():
     """Two worker processes on loopback, shared by all the tests."""
-    with connect("local", workers=2) as client:
-        cluster = client.cluster
-        client.close()
+    with connection.local_cluster(workers=2) as cluster:
         yield cluster
 
 

@@ -32,7 +32,7 @@ def test_an_array(fit):
     queries, labels = grid(60, 1)
     lazy = partitioned(queries, CUT).rechunk({1: 2})
     predicted = model.predict(lazy)
-    assert isinstance(predicted, da.Array) and predicted.chunks == (CUT,)
+    assert isinstance(predicted, da.Array) and predicted.shape == (60,)
     found = dask.compute(predicted, model.predict_proba(lazy), *model.kneighbors(lazy, 3))
     expected = whole.predict(queries), whole.predict_proba(queries), *whole.kneighbors(queries, 3)
     for ours, theirs in zip(found, expected, strict=True):
@@ -60,6 +60,7 @@ def test_predictions_can_become_a_column(fit):
     table = lazy.assign(risk=model.predict(lazy)).compute()
     assert table["id"].tolist() == queries["id"].tolist()
     assert table["risk"].tolist() == whole.predict(queries).tolist()
+    assert model.predict(lazy).partitions[3].compute().tolist() == table["risk"][21:].tolist()
 
 
 def test_a_series_of_strings(fit):
@@ -93,10 +94,9 @@ def test_nothing_is_read_until_it_is_computed_and_an_error_names_its_partition(f
 def test_a_model_is_sent_once(client):
     model = KNeighborsClassifier().fit(*grid())
     lazy = partitioned(grid(60, 1)[0], CUT)
-    model.predict(lazy).compute()
-    before = set(client.futures)
-    later = model.predict_proba(lazy)
-    assert len(before) == 1 and before <= set(later.dask) and set(client.futures) == before
+    graphs = [set(ask(lazy).dask) for ask in (model.predict, model.predict_proba)]
+    held = [graph & set(client.futures) for graph in graphs]
+    assert held[0] == held[1] and len(held[0]) == 1
 
 
 def test_batches_come_back_in_order_and_are_read_only_a_little_ahead(client):

@@ -1,5 +1,6 @@
 """The arguments, and the groups of options that say how to read a table and its rows."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from nearkin.files import ReadOptions
     from nearkin.jobs.labelled import Columns, GivenRole, Labelled
     from nearkin.jobs.queries import Queries
+    from nearkin.jobs.sharding import Partitioned
     from nearkin.model import Model
 
 _DATA = "A file, - for standard input, a database URL, or iris, glass, penguins or points."
@@ -33,13 +35,25 @@ Data = Annotated[str, typer.Argument(metavar="DATA", help=_DATA)]
 OptionalData = Annotated[str | None, typer.Argument(metavar="DATA", help=_DATA, show_default=False)]
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file that train wrote.")]
 Json = Annotated[bool, option("--json", None, "Print JSON, for programs.")]
+Scheduler = Annotated[
+    str | None,
+    option("--scheduler", "ADDRESS", "Run on this Dask cluster; local starts a worker for each core."),
+]
 Threads = Annotated[
     int | None, option("--threads", "N", "Threads to search with. Default: all cores.", min=1)
 ]
 
 
+def on_cluster(scheduler: str | None, threads: int | None) -> AbstractContextManager[object]:
+    if scheduler is None:
+        return nullcontext()
+    from nearkin.cluster import connect
+
+    return connect(scheduler, workers=threads)
+
+
 def open_model(path: str) -> "Model":
-    from nearkin.files import load_model
+    from nearkin.cluster import load_model
 
     try:
         return load_model(path)
@@ -134,6 +148,15 @@ class Labelling:
         from nearkin.jobs.labelled import read_labelled
 
         rows = read_labelled(data, self._columns(), replace(reading.options, keep_text=keep_text))
+        messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
+        return rows
+
+    def read_partitioned(self, data: str, reading: Reading) -> "Partitioned":
+        """The same, left on the cluster."""
+        from nearkin.cli import messages
+        from nearkin.jobs.sharding import read_partitioned
+
+        rows = read_partitioned(data, self._columns(), reading.options)
         messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
         return rows
 

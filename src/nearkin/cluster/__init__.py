@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from nearkin.cluster.queries import predict_proba as predict_proba
     from nearkin.cluster.queries import score as score
     from nearkin.cluster.sharded import ShardedModel as ShardedModel
+    from nearkin.cluster.storage import check_folder as check_folder
     from nearkin.cluster.storage import load_sharded as load_sharded
     from nearkin.cluster.storage import save_sharded as save_sharded
     from nearkin.cluster.tasks import in_order as in_order
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "ShardedModel": "sharded",
+    "check_folder": "storage",
     "connect": "connection",
     "fit": "fitting",
     "in_order": "tasks",

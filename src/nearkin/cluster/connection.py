@@ -19,14 +19,16 @@ _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def connect(address: str, workers: int | None = None, timeout: float = 5) -> Iterator[Client]:
-    """Make a client current inside the block. `local` starts `workers`, by default one a core.
+def connect(address: str, workers: int | None = None, memory_limit: int | str = "auto", timeout: float = 5) -> Iterator[Client]:
+    """Make a client current inside the block.
 
-    Raises ValueError if no scheduler answers within `timeout` seconds, and OSError if it is lost.
+    `local` starts `workers` of one thread and `memory_limit` bytes each; by default, one for each
+    core, with equal shares of the memory. Raises ValueError if no scheduler answers within
+    `timeout` seconds, and OSError if it is lost.
     """
     with ExitStack() as cleanup:
         if address == LOCAL:
-            client = Client(cleanup.enter_context(_local_cluster(workers)))
+            client = Client(cleanup.enter_context(local_cluster(workers, memory_limit)))
         else:
             client = _remote_client(address, timeout)
         cleanup.enter_context(client)
@@ -40,13 +42,14 @@ def connect(address: str, workers: int | None = None, timeout: float = 5) -> Ite
             raise OSError(f"the scheduler at {address} stopped answering") from error
 
 
-def _local_cluster(workers: int | None) -> LocalCluster:
+def local_cluster(workers: int | None = None, memory_limit: int | str = "auto") -> LocalCluster:
     """Whoever reaches a scheduler can run code on it, so nothing here faces the network."""
     one_thread = {"distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": "1"}
     with dask.config.set(one_thread):
         return LocalCluster(
             n_workers=thread_count(workers),
             threads_per_worker=1,
+            memory_limit=memory_limit,
             host=_LOOPBACK,
             dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from nearkin.cluster.tasks import Task, compute, constant, task
 from nearkin.files.sources import Source, describe_source
 from nearkin.metrics import concatenate
 from nearkin.threads import spans
+
+if TYPE_CHECKING:
+    from nearkin.files.records import ParquetRows
 
 _CELLS_IN_A_PARTITION = 1 << 24
 
@@ -29,7 +32,7 @@ class Partitions:
     @classmethod
     def of(cls, X: Any) -> Partitions:
         if is_parquet(X):
-            return _of_parquet(X)
+            return cls.of_parquet(open_parquet(X))
         if is_from("dask.array", "Array", X):
             X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
             known = not np.isnan(X.shape[0])
@@ -37,6 +40,17 @@ class Partitions:
         if is_from("dask.bag", "Bag", X):
             return cls([task(list, piece) for piece in X.to_delayed()])
         return cls(list(X.to_delayed()))
+
+    @classmethod
+    def of_parquet(cls, rows: ParquetRows) -> Partitions:
+        slices = spans(rows.height, _CELLS_IN_A_PARTITION // rows.width) or [slice(0, 0)]
+        shared = constant(rows)
+        pieces = [task(type(rows).read, shared, rows=span) for span in slices]
+        return cls(pieces, [span.stop - span.start for span in slices])
+
+    def starts(self) -> list[int]:
+        """The number of each piece's first row, and then the total."""
+        return list(itertools.accumulate(self.counted(), initial=0))
 
     def counted(self) -> list[int]:
         return self.sizes or compute([task(count_rows, piece) for piece in self.pieces])[0]
@@ -112,10 +126,12 @@ def join_rows(pieces: Sequence[Any]) -> Any:
         from dask.dataframe.dispatch import concat  # it keeps categories whose levels differ
 
         return concat(list(pieces), ignore_order=False)
-    if hasattr(first, "rechunk"):
-        import polars as pl
+    if is_from("polars", "Series", first):
+        return join_rows([piece.to_frame() for piece in pieces]).to_series()
+    if is_from("polars", "DataFrame", first):
+        from nearkin.features.frames import stack_frames
 
-        return pl.concat(pieces, rechunk=True)
+        return stack_frames(pieces)
     return concatenate(pieces)
 
 
@@ -132,18 +148,14 @@ def from_row(first_row: int) -> str:
     return f"the partition after the first {first_row:,} rows" if first_row else "the first rows"
 
 
-def _of_parquet(source: Source) -> Partitions:
+def open_parquet(source: Source) -> ParquetRows:
     from nearkin.files.records import ParquetRows
 
     path = Path(source).expanduser().absolute()
     if not path.exists():
         raise ValueError(f"{describe_source(source)}: there is no such file or folder")
     with naming(describe_source(source)):
-        rows = ParquetRows.open(path)
-    slices = spans(rows.height, _CELLS_IN_A_PARTITION // rows.width) or [slice(0, 0)]
-    shared = constant(rows)
-    pieces = [task(ParquetRows.read, shared, rows=span) for span in slices]
-    return Partitions(pieces, [span.stop - span.start for span in slices])
+        return ParquetRows.open(path)
 
 
 def _aligned(name: str, values: Any, sizes: list[int]) -> list[Task]:

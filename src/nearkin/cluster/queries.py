@@ -6,7 +6,6 @@ Parquet gets one that is indexed by row number.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -133,29 +132,11 @@ def _marks(
 
 def _collection(X: Any, rows: Partitions, parts: list[Task], like: Array, columns: Any) -> Any:
     """The arrays of the partitions as one collection. `like` is such an array with no rows."""
-    if not (is_parquet(X) or hasattr(type(X), "divisions")):
-        sizes = rows.sizes or [np.nan] * len(parts)
-        pairs = zip(parts, sizes, strict=True)
-        return da.concatenate(
-            [da.from_delayed(p, (n, *like.shape[1:]), meta=like) for p, n in pairs]
-        )
-    import dask.dataframe as dd
-    import pandas as pd
+    if is_parquet(X) or hasattr(type(X), "divisions"):
+        from nearkin.cluster import frames
 
-    if is_parquet(X):
-        starts = np.cumsum([0, *rows.counted()]).tolist()
-        indexes = [constant(pd.RangeIndex(*ends)) for ends in itertools.pairwise(starts)]
-        no_index, divisions = pd.RangeIndex(0), (*starts[:-1], max(0, starts[-1] - 1))
-    else:
-        indexes = [piece.index for piece in rows.pieces]
-        no_index, divisions = X._meta.index, X.divisions if X.known_divisions else None
-    tables = [task(_labelled, *pair, columns=columns) for pair in zip(parts, indexes, strict=True)]
-    return dd.from_delayed(tables, _labelled(like, no_index, columns), divisions, verify_meta=False)
-
-
-def _labelled(values: Array, index: Any, columns: Any) -> Any:
-    import pandas as pd
-
-    if columns is None:
-        return pd.Series(values, index, name="prediction")
-    return pd.DataFrame(values, index, columns)
+        if is_parquet(X):
+            return frames.numbered(rows, parts, like, columns)
+        return frames.beside(X, rows, parts, like, columns)
+    pairs = zip(parts, rows.sizes or [np.nan] * len(parts), strict=True)
+    return da.concatenate([da.from_delayed(p, (n, *like.shape[1:]), meta=like) for p, n in pairs])

@@ -85,7 +85,25 @@ def read_labelled(
     columns, options = columns or Columns(), options or ReadOptions()
     wanted = columns.label or _bundled_label(source)
     with progress.task("Reading"):
-        whole = read_whole(source, replace(options, text=_kept_as_typed(wanted, columns)))
+        whole = read_whole(source, replace(options, text=kept_as_typed(wanted, columns)))
+    label, group, weight, roles = name_columns(columns, wanted, whole)
+    file = check_classes(with_labels(whole, label), label, bool(wanted), columns.many_classes)
+    return Labelled(
+        file,
+        whole.rows.search_sorted(file.rows).cast(pl.Int64),
+        label,
+        as_classes(file.frame[label]),
+        roles,
+        _groups(file, group) if group else None,
+        read_weights(file, weight) if weight else None,
+        options,
+    )
+
+
+def name_columns(
+    columns: Columns, wanted: str | None, whole: Table
+) -> tuple[str, str | None, str | None, dict[str, GivenRole]]:
+    """The label's column, the group's and the weight's, and the roles, by the file's own names."""
     _check_size(whole)
 
     def find(name: str | None, option: str) -> str | None:
@@ -99,17 +117,7 @@ def read_labelled(
             f"{whole.source}: column {label!r} is the label, so it can have no other role. "
             "If the label is another column, name it with --label."
         )
-    file = check_classes(with_labels(whole, label), label, bool(wanted), columns.many_classes)
-    return Labelled(
-        file,
-        whole.rows.search_sorted(file.rows).cast(pl.Int64),
-        label,
-        as_classes(file.frame[label]),
-        roles,
-        _groups(file, group) if group else None,
-        _weights(file, weight) if weight else None,
-        options,
-    )
+    return label, group, weight, roles
 
 
 def _check_size(file: Table) -> None:
@@ -128,7 +136,7 @@ def _bundled_label(source: Source) -> str | None:
     return datasets.LABEL_COLUMNS[name] if is_bundled else None
 
 
-def _kept_as_typed(label: str | None, columns: Columns) -> list[str | int]:
+def kept_as_typed(label: str | None, columns: Columns) -> list[str | int]:
     names = [label, columns.id, columns.group, *columns.ignore]
     names += [part for item in columns.ignore for part in item.split(",")]
     names += [name for name, role in columns.roles.items() if role not in _READ_AS_VALUES]
@@ -157,7 +165,7 @@ def _groups(file: Table, name: str) -> Ints:
     return encode_labels(cells).codes
 
 
-def _weights(file: Table, name: str) -> Floats:
+def read_weights(file: Table, name: str) -> Floats:
     weights = parse_numbers(file.frame[name])
     wrong = (~weights.is_finite() | (weights < 0)).fill_null(True).arg_true()
     if len(wrong):

@@ -11,7 +11,19 @@ _MOST_SHADES_OF_A_CLASS = 20  # more different fractions than this are measureme
 
 
 def with_labels(file: Table, label: str) -> Table:
-    """Without the rows whose label is empty or `?`. The word NA is a label like any other."""
+    """Without the rows that have no label."""
+    missing = unlabelled(file, label)
+    if not missing.any():
+        return file
+    if missing.all():
+        raise ValueError(
+            f"{file.source}: column {label!r} has no labels. Name the label with --label."
+        )
+    return file.filter(~missing).noting(left_out(int(missing.sum()), file.rows.filter(missing)[0]))
+
+
+def unlabelled(file: Table, label: str) -> pl.Series:
+    """Which labels are empty or `?`. The word NA is a label like any other."""
     cells = file.frame[label]
     if cells.dtype != pl.String:
         raise ValueError(f"{file.source}: column {label!r} holds {cells.dtype}, not labels.")
@@ -20,15 +32,12 @@ def with_labels(file: Table, label: str) -> Table:
     # Among other marks, such as ! and +, it is a class.
     if marks.any() and not cells.filter(~marks).str.contains(r"^\W$").any():
         missing |= marks
-    if not missing.any():
-        return file
-    if missing.all():
-        raise ValueError(
-            f"{file.source}: column {label!r} has no labels. Name the label with --label."
-        )
-    count, first = int(missing.sum()), file.rows.filter(missing)[0]
+    return missing
+
+
+def left_out(count: int, first: int) -> str:
     which = f"row {first}" if count == 1 else f"the first is row {first}"
-    return file.filter(~missing).noting(f"left out {counted(count, 'row')} with no label ({which})")
+    return f"left out {counted(count, 'row')} with no label ({which})"
 
 
 def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -> Table:

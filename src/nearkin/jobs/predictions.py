@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from nearkin import progress
+from nearkin import cluster, progress
 from nearkin.arrays import Array, Bools, Floats
 from nearkin.files import write_table
 from nearkin.files.sources import STANDARD_STREAM, Source
@@ -18,6 +19,7 @@ from nearkin.uncertainty import assess
 
 _DECIMALS = 12  # enough for any use, and 0.1 + 0.2 is written as 0.3
 _SHARES_AT_ONCE = 2_000_000
+_ROWS_IN_A_TASK = 20_000
 _BETWEEN_LABELS = "|"
 
 
@@ -45,15 +47,27 @@ class Wanted:
 
 
 def predict(
-    queries: Queries, wanted: Wanted | None = None, n_jobs: int | None = None
+    queries: Queries,
+    wanted: Wanted | None = None,
+    n_jobs: int | None = None,
+    on_cluster: bool = False,
 ) -> Iterator[pl.DataFrame]:
-    """The ID if there is one, `prediction`, `confidence` and what is `wanted`, in input order."""
+    """The ID if there is one, `prediction`, `confidence` and what is `wanted`, in input order.
+
+    `on_cluster` hands the batches to the current Dask client. A sharded model is there already.
+    """
     model, wanted = queries.model, wanted or Wanted()
     is_wide = wanted.proba or wanted.coverage is not None
-    for batch in queries.batches(_SHARES_AT_ONCE // len(model.classes) if is_wide else sys.maxsize):
-        with batch.naming_rows():
-            frame = predict_batch(model, batch, wanted, n_jobs)
-        yield frame
+    rows = _SHARES_AT_ONCE // len(model.classes) if is_wide else sys.maxsize
+    if on_cluster and not model.is_sharded:
+        work = partial(_predict_named, wanted=wanted, n_jobs=1)
+        return cluster.in_order(work, model, queries.batches(min(rows, _ROWS_IN_A_TASK)))
+    return (_predict_named(model, batch, wanted, n_jobs) for batch in queries.batches(rows))
+
+
+def _predict_named(model: Model, batch: Batch, wanted: Wanted, n_jobs: int | None) -> pl.DataFrame:
+    with batch.naming_rows():
+        return predict_batch(model, batch, wanted, n_jobs)
 
 
 def predict_batch(

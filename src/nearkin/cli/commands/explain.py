@@ -3,7 +3,7 @@
 import sys
 
 from nearkin.cli import messages
-from nearkin.cli.options import Asking, Json, ModelPath, OptionalData, Reading, Threads
+from nearkin.cli.options import Asking, Json, ModelPath, OptionalData, Reading, Scheduler, Threads, on_cluster
 from nearkin.cli.settings import Revoting
 
 
@@ -14,6 +14,7 @@ def explain(
     asking: Asking,
     revoting: Revoting,
     reading: Reading,
+    scheduler: Scheduler = None,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
@@ -29,11 +30,12 @@ def explain(
 
     queries = asking.queries(revoting.load(model), data, reading)
     batches = explaining.explain(queries, threads)
-    if json:
-        write_json(batches, sys.stdout)
-    else:
-        page = Page()
-        for explanation in (one for batch in batches for one in batch):
-            page.gap()
-            page.show(explanation)
+    with on_cluster(scheduler, threads):
+        if json:
+            write_json(batches, sys.stdout)
+        else:
+            page = Page()
+            for explanation in (one for batch in batches for one in batch):
+                page.gap()
+                page.show(explanation)
     messages.note(queries.remarks)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 from nearkin.cli import messages
-from nearkin.cli.options import Asking, ModelPath, OptionalData, Reading, Threads, option
+from nearkin.cli.options import Asking, ModelPath, OptionalData, Reading, Scheduler, Threads, on_cluster, option
 from nearkin.cli.settings import Revoting
 
 
@@ -46,6 +46,7 @@ def predict(
     doubts: Doubts,
     revoting: Revoting,
     reading: Reading,
+    scheduler: Scheduler = None,
     threads: Threads = None,
 ) -> None:
     """Classify rows, and write the predictions.
@@ -59,8 +60,10 @@ def predict(
     from nearkin.jobs.places import counted
 
     queries = asking.queries(revoting.load(model), data, reading)
-    frames = predictions.predict(queries, predictions.Wanted(**asdict(doubts)), threads)
-    rows, abstained = predictions.write(frames, output, [model, *filter(None, [data])])
+    wanted = predictions.Wanted(**asdict(doubts))
+    with on_cluster(scheduler, threads):
+        frames = predictions.predict(queries, wanted, threads, scheduler is not None)
+        rows, abstained = predictions.write(frames, output, [model, *filter(None, [data])])
     messages.note(queries.remarks)
     if abstained:
         messages.note([f"Abstained on {abstained:,} of {counted(rows, 'row')}"])
