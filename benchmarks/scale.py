@@ -1,7 +1,7 @@
 """Past memory and past one machine. It needs Linux, and 6 GB of disk for a few minutes.
 
-    python -m benchmarks.scale memory    peak memory on one machine
-    python -m benchmarks.scale cluster   more rows than a worker may hold, on one worker and on two
+python -m benchmarks.scale memory    peak memory on one machine
+python -m benchmarks.scale cluster   more rows than a worker may hold, on one worker and on two
 """
 
 import argparse
@@ -172,7 +172,9 @@ def cluster(options: argparse.Namespace, folder: Path) -> None:
             f"largest worker {run.peak / MB:,.0f} MB",
             flush=True,
         )
-        if not (np.array_equal(run.rows, expected) and np.array_equal(run.answers, runs[0].answers)):
+        if not (
+            np.array_equal(run.rows, expected) and np.array_equal(run.answers, runs[0].answers)
+        ):
             raise SystemExit("WRONG: the neighbours are not SciPy's, or the two runs differ.")
     one, two = runs
     print(f"Both give the same answers, and SciPy's neighbours for the {CHECKED} queries checked.")
@@ -180,12 +182,14 @@ def cluster(options: argparse.Namespace, folder: Path) -> None:
     times = 2 * 10**9 / rows
     print(
         f"ESTIMATE for a billion rows: seconds on two workers x 2 x (10^9 / {rows:,}) / W threads\n"
-        f"  fit {two.fit * times:,.0f} / W s; {len(queries):,} queries {two.query * times:,.0f} / W s"
+        f"  fit {two.fit * times:,.0f} / W s; the queries {two.query * times:,.0f} / W s"
     )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     commands = parser.add_subparsers(required=True)
     one, many = commands.add_parser("memory"), commands.add_parser("cluster")
     one.add_argument("--rows", type=int, default=10_000_000, help="to predict, and a tenth of it")

@@ -37,7 +37,9 @@ ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file that tra
 Json = Annotated[bool, option("--json", None, "Print JSON, for programs.")]
 Scheduler = Annotated[
     str | None,
-    option("--scheduler", "ADDRESS", "Run on this Dask cluster; local starts a worker for each core."),
+    option(
+        "--scheduler", "ADDRESS", "Run on this Dask cluster; local starts a worker for each core."
+    ),
 ]
 Threads = Annotated[
     int | None, option("--threads", "N", "Threads to search with. Default: all cores.", min=1)

@@ -19,7 +19,9 @@ _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def connect(address: str, workers: int | None = None, memory_limit: int | str = "auto", timeout: float = 5) -> Iterator[Client]:
+def connect(
+    address: str, workers: int | None = None, memory_limit: int | str = "auto", timeout: float = 5
+) -> Iterator[Client]:
     """Make a client current inside the block.
 
     `local` starts `workers` of one thread and `memory_limit` bytes each; by default, one for each

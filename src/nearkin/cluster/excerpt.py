@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def excerpt_for(model: ShardedModel, queries: Points, output: int) -> tuple[Mode
         found=found.by_place()._replace(rows=places(entries.rows)),
         copies={int(group[0]): group for group in map(places, copies)},
     )
-    whole = {"whole_votes": model.votes, "whole_spacing": model.spacing}
+    whole: dict[str, Any] = {"whole_votes": model.votes, "whole_spacing": model.spacing}
     return _Excerpt(rows.features, replay, rows.outputs, settings, **whole), rows.numbers
 
 

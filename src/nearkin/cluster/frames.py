@@ -37,8 +37,8 @@ def beside(X: Any, rows: Partitions, parts: list[Task], like: Array, columns: An
 class _FromTheSameRows(Expr):  # type: ignore[misc]
     """A frame that Dask passes over when it asks whether two frames have one source.
 
-    It would otherwise line answers and queries up by a shuffle on the index. That reorders the rows,
-    and may pair them wrongly where each partition numbers its rows from 0.
+    It would otherwise line answers and queries up by a shuffle on the index. That reorders the
+    rows, and may pair them wrongly where each partition numbers its rows from 0.
     """
 
     _parameters = ("frame",)

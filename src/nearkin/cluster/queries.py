@@ -138,5 +138,6 @@ def _collection(X: Any, rows: Partitions, parts: list[Task], like: Array, column
         if is_parquet(X):
             return frames.numbered(rows, parts, like, columns)
         return frames.beside(X, rows, parts, like, columns)
-    pairs = zip(parts, rows.sizes or [np.nan] * len(parts), strict=True)
+    sizes: Sequence[float] = rows.sizes or [np.nan for _ in parts]
+    pairs = zip(parts, sizes, strict=True)
     return da.concatenate([da.from_delayed(p, (n, *like.shape[1:]), meta=like) for p, n in pairs])

@@ -112,7 +112,7 @@ class ShardedModel(Model):
 
     def _in_batches(self, queries: Points, k: int | None, ask: Callable[[Task], Task]) -> list[Any]:
         """A batch meets every shard before the next begins, so that few lists wait to be merged."""
-        total, results = count(queries), []
+        total, results = count(queries), list[Any]()
         with progress.task("Searching", total) as advance:
             for span in spans(total, _ENTRIES_AT_ONCE // (k or self.vote_settings.n_neighbors)):
                 with _counting_from(span.start):

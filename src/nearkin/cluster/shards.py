@@ -36,8 +36,8 @@ class Found(NamedTuple):
 
     def by_place(self, first: int = 0) -> Neighbors:
         """With each entry's place for its row. Writable even off a wire, as kernels expect."""
-        starts, distances, rows, counts = (np.require(a, requirements="AW") for a in self.neighbors)
-        return Neighbors(starts, distances, np.arange(first, first + len(rows)), counts)
+        found = Neighbors._make(np.require(a, requirements=["A", "W"]) for a in self.neighbors)
+        return found._replace(rows=np.arange(first, first + len(found.rows)))
 
     def voters(self, whole: Voters, output: int) -> Voters:
         """The entries by place, in classes of the whole table's sizes."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,7 +86,7 @@ class Model:
         rows = TrainingRows.of(points, features.metric, outputs, search or SearchSettings())
         return cls(features, rows, tuple(outputs), vote or VoteSettings(), ensemble)._checked()
 
-    def with_vote(self, settings: VoteSettings) -> Model:
+    def with_vote(self, settings: VoteSettings) -> Self:
         """The same rows and index, voting in another way."""
         same = all(map(np.array_equal, vars(settings).values(), vars(self.vote_settings).values()))
         calibration = self.calibration if same else None
@@ -193,7 +193,7 @@ class Model:
         if output not in range(len(self.outputs)):
             raise ValueError(f"output must be from 0 to {len(self.outputs) - 1}, not {output!r}.")
 
-    def _checked(self) -> Model:
+    def _checked(self) -> Self:
         """Settings that do not suit the classes are refused now, not at the first prediction."""
         _ = self.votes
         return self

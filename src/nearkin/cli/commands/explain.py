@@ -3,7 +3,16 @@
 import sys
 
 from nearkin.cli import messages
-from nearkin.cli.options import Asking, Json, ModelPath, OptionalData, Reading, Scheduler, Threads, on_cluster
+from nearkin.cli.options import (
+    Asking,
+    Json,
+    ModelPath,
+    OptionalData,
+    Reading,
+    Scheduler,
+    Threads,
+    on_cluster,
+)
 from nearkin.cli.settings import Revoting
 
 

@@ -4,7 +4,16 @@ from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 from nearkin.cli import messages
-from nearkin.cli.options import Asking, ModelPath, OptionalData, Reading, Scheduler, Threads, on_cluster, option
+from nearkin.cli.options import (
+    Asking,
+    ModelPath,
+    OptionalData,
+    Reading,
+    Scheduler,
+    Threads,
+    on_cluster,
+    option,
+)
 from nearkin.cli.settings import Revoting
 
 

@@ -2,7 +2,16 @@
 
 from typing import Annotated
 
-from nearkin.cli.options import Data, Json, Labelling, Reading, Scheduler, Threads, on_cluster, option
+from nearkin.cli.options import (
+    Data,
+    Json,
+    Labelling,
+    Reading,
+    Scheduler,
+    Threads,
+    on_cluster,
+    option,
+)
 from nearkin.cli.settings import Folding, Learning
 
 
