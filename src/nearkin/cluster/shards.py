@@ -16,8 +16,9 @@ from dask.sizeof import sizeof
 
 from nearkin.arrays import Floats, Ints
 from nearkin.cluster.tasks import Resident, Task, compute, merged, task
+from nearkin.features.fitted import ROWS_ARE_ELSEWHERE
 from nearkin.metrics import Parts, Points, Strings
-from nearkin.model import Model, SearchSettings
+from nearkin.model import Model, SearchSettings, TrainingRows
 from nearkin.search import Neighbors, merge
 from nearkin.search.neighbors import trim
 from nearkin.voting import Reach, Voters
@@ -117,11 +118,8 @@ class Shards:
         return merged(parts, functools.partial(_merge, reach=reach))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("points", "searcher", "kept", "visit", "visit_own", "search", "nearest"):
-            raise ValueError(
-                "This needs all training rows in one place, and the model is sharded. "
-                "Fit a model on a sample of the rows for it."
-            )
+        if not name.startswith("_") and (hasattr(TrainingRows, name) or name == "searcher"):
+            raise ValueError(ROWS_ARE_ELSEWHERE)
         raise AttributeError(name)
 
 

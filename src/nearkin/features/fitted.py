@@ -23,6 +23,10 @@ from nearkin.features.summary import Summary, has_blanks
 from nearkin.features.table import Originals, Surprise, Table, first_ids, join_originals
 from nearkin.metrics import Joined, Metric, Parts, Points
 
+ROWS_ARE_ELSEWHERE = (
+    "This needs all training rows in one place, and the model is sharded. "
+    "Fit a model on a sample of the rows for it."
+)
 #: A value is far out when it lies this many times the training range beyond it.
 _FAR = 3
 
@@ -154,6 +158,8 @@ class Features:
     @cached_property
     def originals(self) -> Originals:
         """The training rows as given; a frame of either library as a Polars frame."""
+        if not self.pieces:
+            raise ValueError(ROWS_ARE_ELSEWHERE)
         return join_originals(self.schema, self.pieces)
 
     @property
