@@ -57,7 +57,7 @@ def test_what_is_not_given_is_chosen(nearkin, local_cluster):
     on_dask = "--scheduler", local_cluster.scheduler_address
     summary = json.loads(nearkin("train", "loans", "-o", "m.nkn", "--json", *GIVEN[2:], *on_dask))
     assert summary["chosen"] == ["n_neighbors"]
-    assert summary["tuning"]["validation"] == "leave-one-out on 430 rows"
+    assert summary["tuning"]["validation"] == "leave-one-out, for 430 rows"
 
 
 def test_only_parquet_is_sharded(nearkin, local_cluster):

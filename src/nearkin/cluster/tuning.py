@@ -17,11 +17,11 @@ from nearkin.cluster.partitions import Training
 from nearkin.cluster.sharded import ShardedModel
 from nearkin.cluster.survey import Survey
 from nearkin.cluster.tasks import compute, constant
-from nearkin.model import SearchSettings, Tuning
-from nearkin.model.tuning import TUNED
+from nearkin.model import SearchSettings
 from nearkin.selection import Tuned, TuningSettings, candidates
-from nearkin.selection.scores import Truth, score, scoring_name
-from nearkin.selection.tuner import printable_setting
+from nearkin.selection.candidates import Space
+from nearkin.selection.scoreboard import Scoreboard
+from nearkin.selection.validation import Split, Validation
 from nearkin.voting import Sweep, VoteSettings, reach, sweep
 
 _ASKED_ROWS = 5_000
@@ -50,51 +50,36 @@ def tune_training(
     available = int(survey.outputs[0].sizes.sum()) - 1
     votes = candidates.votes(settings, available)
     votes = [vote for vote in votes if vote.n_neighbors <= available] or votes[:1]
-    features = settings.features(space["metric"], space["scale"])
     search = SearchSettings(settings.algorithm, settings.leaf_size)
-    model = fit_surveyed(survey, features, votes[0], search)
-    params = [{"n_neighbors": vote.n_neighbors, "weights": vote.weights, **space} for vote in votes]
-    if votes[0].n_neighbors > available or not (always_score or len(votes) > 1):
-        return Tuned(model, params, np.full((1, 1), np.nan), np.full(1, np.nan), 0)
+    model = fit_surveyed(survey, settings.features(space.metric, space.scale), votes[0], search)
+    scored = votes[0].n_neighbors <= available and (always_score or len(votes) > 1)
 
-    scoring = scoring_name(settings.scoring or "accuracy")
-    criterion = scoring if settings.scoring or settings.has_grid else "neg_brier_score"
-    answers = _leave_one_out(model, votes, settings.generator())
-    scores, merits = (
-        np.mean([score(name, *output) for output in answers], axis=0)
-        for name in (scoring, criterion)
-    )
-    best = int(np.nan_to_num(merits, nan=-np.inf).argmax())
-    columns: Any = {name: [printable_setting(one[name]) for one in params] for name in TUNED}
-    validation = f"leave-one-out on {len(answers[0][1].labels):,} rows"
-    record = Tuning(columns, scores, best, scoring, criterion, validation)
-    model = replace(model.with_vote(votes[best]), tuning=record)
-    return Tuned(model, params, scores[:, None], merits, best)
+    size = min(model.voting_rows, _ASKED_ROWS) if scored else 1
+    asked = Fetched.drawn(model, settings.generator().choice(model.voting_rows, size, False))
+    split = Split(np.arange(0), np.arange(size))
+    validation = Validation(f"leave-one-out, for {size:,} rows", [split], leaves_one_out=True)
+    board = Scoreboard(settings, asked.outputs, validation, votes)
+    board.add(space, _leave_one_out(model, asked, votes) if scored else None)
+    return Tuned(replace(model.with_vote(board.best_vote), tuning=board.record()), board)
 
 
-def _best_space(survey: Survey, settings: TuningSettings, n_jobs: int | None) -> dict[str, Any]:
+def _best_space(survey: Survey, settings: TuningSettings, n_jobs: int | None) -> Space:
     metrics, scales = settings.given("metric") or [], settings.given("scale") or []
     if len(metrics) == len(scales) == 1:
-        return {"metric": metrics[0], "scale": scales[0], "learn": None}
+        return Space(metrics[0], scales[0], None)
     sample = survey.sample
     tuned = selection.tune(survey.table, sample.y, settings, sample.weights, n_jobs=n_jobs)
-    return {name: tuned.params[tuned.best][name] for name in ("metric", "scale", "learn")}
+    return tuned.scoreboard.leader()
 
 
-def _leave_one_out(
-    model: ShardedModel, candidates: list[VoteSettings], random: np.random.Generator
-) -> list[tuple[Sweep, Truth]]:
+def _leave_one_out(model: ShardedModel, asked: Fetched, tried: list[VoteSettings]) -> list[Sweep]:
     """For each output."""
-    total = model.voting_rows
-    asked = Fetched.drawn(model, random.choice(total, min(total, _ASKED_ROWS), replace=False))
-    search = model.rows.found(constant(asked.points), reach(candidates, total - 1), asked.numbers)
-    (found,) = compute(search)
-    each = [model.with_vote(settings).votes for settings in candidates]
-    results = []
+    depth = reach(tried, model.voting_rows - 1)
+    (found,) = compute(model.rows.found(constant(asked.points), depth, asked.numbers))
+    each = [model.with_vote(settings).votes for settings in tried]
+    sweeps = []
     for output, own in enumerate(asked.outputs):
         voters = found.voters(model.outputs[output], output)
         votes = [one[output].among(voters) for one in each]
-        weights = own.weights if len(own.weights) else np.ones(len(own.labels))
-        answers = sweep(votes, found.by_place(), own.labels, asked.numbers, own.labels)
-        results.append((answers, Truth(own.labels, weights, len(own.classes))))
-    return results
+        sweeps.append(sweep(votes, found.by_place(), own.labels, asked.numbers, own.labels))
+    return sweeps
