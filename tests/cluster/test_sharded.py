@@ -148,7 +148,9 @@ def test_roles_are_those_of_all_rows_where_a_sample_would_mislead():
 def test_explanations(ties):
     model, whole = both(*loans(), ties=ties, weights="distance")
     queries = loans(8, 1)[0]
-    assert repr(list(model.explain(queries))) == repr(list(whole.explain(queries)))
+    found, expected = model.explain(queries), whole.explain(queries)
+    assert found.to_json() == expected.to_json()
+    assert found.to_frame(values=True).equals(expected.to_frame(values=True))
 
 
 def test_explanations_name_few_of_many_copies_and_find_a_distant_rival():
@@ -159,6 +161,7 @@ def test_explanations_name_few_of_many_copies_and_find_a_distant_rival():
     found, expected = model.explain(queries), whole.explain(queries)
     assert len(found.case.model) < 300
     assert repr(list(found)) == repr(list(expected))
+    assert [one.rival.row for one in found] == [one.rival.row for one in expected]
 
 
 def test_k_and_weights_are_scored_against_all_shards():

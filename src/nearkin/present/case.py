@@ -23,6 +23,7 @@ class Case:
     model: Model
     output: int
     training_ids: Array | None
+    kept: Ints | None  # if the model is an excerpt of a sharded one, the number of each row there
     # The rest has an item for each query.
     numbers: Ints
     ids: Array | None
@@ -49,7 +50,7 @@ class Case:
         if X is None:
             points, originals = model.rows.points, features.originals
             own_ids = training_ids = _row_names(model, training_ids, None)
-            labels = voters.classes[voters.labels]
+            labels, kept = voters.classes[voters.labels], None
         else:
             # The values are read when they are shown, by when the caller may have changed X.
             table = read_queries(features.schema, X, first_row, n_jobs, own=True)
@@ -61,7 +62,8 @@ class Case:
         total = len(findings.winners)
         labels = labels if truth is None else read_truth(truth, model, output, total)
         ids, numbers = _one_each("ids", ids, total, own_ids), first_row + np.arange(total)
-        return cls(model, output, training_ids, numbers, ids, labels, originals, points, findings)
+        queries = numbers, ids, labels, originals, points, findings
+        return cls(model, output, training_ids, kept, *queries)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -89,19 +91,20 @@ class Case:
     def novelty(self) -> Floats:
         return self.model.spacing.novelty(self.findings.nearest)
 
+    def numbers_of(self, rows: Ints) -> Ints:
+        return rows if self.kept is None else self.kept[rows]
+
     def ids_of(self, rows: Ints) -> Array:
-        return rows if self.training_ids is None else self.training_ids[rows]
+        return self.numbers_of(rows) if self.training_ids is None else self.training_ids[rows]
 
     def labels_of(self, rows: Ints) -> Array:
         return self.voters.classes[self.voters.labels[rows]]
 
 
 def _row_names(model: Model, given: Array | None, kept: Ints | None) -> Array | None:
-    """`kept` numbers the rows of a model that is an excerpt."""
-    if given is not None:
-        return given if kept is None else given[kept]
-    ids = model.features.ids
-    return kept if ids is None else ids
+    if given is None:
+        return model.features.ids
+    return given if kept is None else given[kept]
 
 
 def id_name(model: Model) -> str:

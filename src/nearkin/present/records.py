@@ -30,7 +30,7 @@ def records_of(case: Case) -> Iterator[Explanation]:
     neighbors = list(
         map(
             Neighbor,
-            cited.rows.tolist(),
+            case.numbers_of(cited.rows).tolist(),
             _listed(case.ids_of(cited.rows)),
             _listed(case.labels_of(cited.rows)),
             cited.distances.tolist(),
