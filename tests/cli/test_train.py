@@ -85,9 +85,16 @@ def test_a_question_mark_among_other_marks_is_a_label(nearkin):
     assert nearkin("train t.csv --k 1 -o m.nkn --json").json["classes"] == {"!": 1, "?": 1}
 
 
-def test_labels_that_differ_only_in_case_are_noted(nearkin):
-    write("t.csv", "x,y\n0,yes\n1,Yes\n2,no\n")
-    assert "'Yes' and 'yes' count as different" in nearkin("train t.csv --k 1 -o m.nkn").err
+@pytest.mark.parametrize("pair", [("Yes", "yes"), ("no", "no."), ("1", "1.0"), ("A", "\uff21")])
+def test_labels_that_are_nearly_alike_are_noted(nearkin, pair):
+    write("t.csv", f"x,y\n0,{pair[0]}\n1,{pair[1]}\n")
+    notes = nearkin("train t.csv --k 1 -o m.nkn").err
+    assert f"{pair[0]!r} and {pair[1]!r} count as different" in notes
+
+
+def test_two_encodings_of_an_accent_are_one_label(nearkin):
+    write("t.csv", "x,y\n0,caf\u00e9\n1,cafe\u0301\n2,tea\n")
+    assert nearkin("train t.csv --k 1 -o m.nkn --json").json["classes"] == {"café": 2, "tea": 1}
 
 
 @pytest.mark.parametrize("label", ["loan_id", "income"])

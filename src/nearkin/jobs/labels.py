@@ -1,5 +1,7 @@
 """A file's label column: which rows have a label, and whether the labels are classes at all."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from nearkin.files import Table
@@ -27,7 +29,7 @@ def unlabelled(file: Table, label: str) -> pl.Series:
     cells = file.frame[label]
     if cells.dtype != pl.String:
         raise ValueError(f"{file.source}: column {label!r} holds {cells.dtype}, not labels.")
-    missing = cells.is_null()
+    file, missing = _with_one_encoding(file, label), cells.is_null()
     marks = cells == "?"
     # Among other marks, such as ! and +, it is a class.
     if marks.any() and not cells.filter(~marks).str.contains(r"^\W$").any():
@@ -38,6 +40,15 @@ def unlabelled(file: Table, label: str) -> pl.Series:
 def left_out(count: int, first: int) -> str:
     which = f"row {first}" if count == 1 else f"the first is row {first}"
     return f"left out {counted(count, 'row')} with no label ({which})"
+
+
+def _with_one_encoding(file: Table, label: str) -> Table:
+    """Unicode can write é as one character or as two, and nobody who typed it can tell which."""
+    cells = file.frame[label]
+    distinct = cells.unique()
+    if distinct.str.normalize("NFC").n_unique() == len(distinct):
+        return file
+    return replace(file, frame=file.frame.with_columns(cells.str.normalize("NFC")))
 
 
 def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -> Table:
@@ -56,7 +67,8 @@ def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -
     numbers = classes.cast(pl.Float64, strict=False)
     if not numbers.has_nulls() and len(classes) > max(_MOST_SHADES_OF_A_CLASS, rows / 4):
         return file.noting(f"each of the {len(classes):,} numbers in {label!r} counts as a class")
-    meanings = classes.str.to_lowercase() if numbers.has_nulls() else numbers
+    plain = classes.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\w)[.,;]$", "$1")
+    meanings = plain if numbers.has_nulls() else numbers
     if meanings.is_duplicated().any():
         first, second = classes.filter(meanings == meanings.filter(meanings.is_duplicated())[0])[:2]
         return file.noting(f"the labels {first!r} and {second!r} count as different classes")
