@@ -63,6 +63,19 @@ def test_a_full_disk_is_reported(iris_model):
     assert message.startswith("Error") and "No space left" in message and message.count("\n") == 1
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
+def test_a_file_that_cannot_grow_is_reported_and_removed(iris_model, name):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    process = spawn(f"predict iris.nkn iris --proba -o {name}", preexec_fn=limit)
+    (message,) = process.communicate()[1].decode().splitlines()
+    assert (process.returncode, "File too large" in message) == (1, True)
+    assert [path.name for path in Path().iterdir()] == ["iris.nkn"]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_no_file(iris_model, ending):
     process = spawn(

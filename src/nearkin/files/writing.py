@@ -2,8 +2,11 @@
 
 import gzip
 import io
+import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -122,7 +125,7 @@ def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     # Polars cannot append to a Parquet file, so the batches wait on disk and are streamed in.
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _as_system_errors(pl.exceptions.ComputeError):
         parts = []
         for number, frame in enumerate(frames):
             path = Path(folder, f"{number}.parquet")
@@ -133,8 +136,10 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
 def _write_excel(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
 
-    with tempfile.TemporaryDirectory() as folder:
+    packed = io.BytesIO()  # after a failure, XlsxWriter would come back to a file that is closed
+    with tempfile.TemporaryDirectory() as folder, _as_system_errors(FileCreateError):
         settings = {
             "constant_memory": True,
             "tmpdir": folder,
@@ -143,13 +148,25 @@ def _write_excel(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
             "default_date_format": "yyyy-mm-dd hh:mm:ss",
             "remove_timezone": True,
         }
-        with xlsxwriter.Workbook(file, settings) as workbook:
+        with xlsxwriter.Workbook(packed, settings) as workbook:
             sheet = workbook.add_worksheet()
             # Left to itself, XlsxWriter turns some strings into formulas and links.
             sheet.add_write_handler(str, type(sheet).write_string)
             sheet.freeze_panes(1, 0)
             for place, row in enumerate(_excel_rows(frames)):
                 sheet.write_row(place, 0, row)
+    file.write(packed.getbuffer())
+
+
+@contextmanager
+def _as_system_errors(wrapper: type[Exception]) -> Iterator[None]:
+    """A library wraps a full disk in an error of its own. Callers expect an OSError."""
+    try:
+        yield
+    except wrapper as error:
+        if code := re.search(r"(?:os error|Errno) ([0-9]+)", str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+        raise
 
 
 def _excel_rows(frames: Iterator[pl.DataFrame]) -> Iterator[tuple[object, ...]]:

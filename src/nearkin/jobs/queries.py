@@ -10,7 +10,7 @@ import polars as pl
 from nearkin import features
 from nearkin.errors import RowError
 from nearkin.features import Role, Surprise, merge_surprises
-from nearkin.features.schema import UNUSED
+from nearkin.features.schema import UNUSED, match_names
 from nearkin.files import ReadOptions, Table, read_batches, read_whole
 from nearkin.files.options import name_key
 from nearkin.files.sources import Source
@@ -153,5 +153,5 @@ def _part(file: Table, rows: slice) -> Table:
 
 
 def _column(frame: pl.DataFrame, name: str | None) -> pl.Series | None:
-    alike = [other for other in frame.columns if name and name_key(other) == name_key(name)]
-    return frame[name if name in alike else alike[0]] if alike else None
+    places = match_names([name], frame.columns) if name else {}
+    return frame.to_series(places[0]) if places else None
