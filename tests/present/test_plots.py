@@ -109,7 +109,7 @@ def test_an_untuned_model_is_scored_by_leave_one_out(iris):
 def test_a_tuned_model_shows_each_metric_and_weighting():
     grid = {"weights": ["uniform", "rank"], "metric": ["euclidean", "manhattan"]}
     model = KNeighborsClassifierCV([1, 3, 9], **grid, scale=None, learn=None).fit(X, Y)
-    lines = [trace for trace in plots.score_by_k(model).data if trace.name != "this model"]
+    lines = [trace for trace in plots.score_by_k(model).data if trace.name != "chosen"]
     assert len(lines) == 4
     drawn = np.concatenate([line.y for line in lines])
     assert sorted(drawn) == pytest.approx(sorted(model.cv_results_["mean_test_score"]))

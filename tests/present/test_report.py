@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from nearkin import KNeighborsClassifier
+from nearkin import KNeighborsClassifier, KNeighborsClassifierCV
 from nearkin.present import report
 from nearkin.present.report import write_report
 
@@ -89,6 +89,17 @@ def test_a_condensed_model_is_not_judged_on_its_own_rows(tmp_path):
     write_report(model, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "Condensing kept these of 150 rows" in page and "leave-one-out" not in page
+
+
+def test_a_learned_distance_scores_chance_on_random_labels(tmp_path):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, 6)), random.integers(2, size=300)
+    model = KNeighborsClassifierCV(
+        5, weights="uniform", metric="euclidean", scale=None, learn="forest"
+    )
+    write_report(model.fit(X, y), tmp_path / "page.html", X[:2] + 0.1)
+    right = re.search(r"(\d+) of 300 right", " ".join(titles_in(tmp_path / "page.html")))[1]
+    assert int(right) < 180 < 300 * model.score(None, y)
 
 
 def test_a_million_rows_are_sampled(tmp_path):

@@ -2,10 +2,10 @@
 
 A distance that is a sum over columns splits into its terms: for Euclid, those of the squared
 distance. The terms of a category's codes, or of a number and its blank mark, go to the one column
-that they came from. A learned projection and Mahalanobis's distance mix the columns, so there each
-gets a share in proportion to what its difference would add on its own. Behind a network, or under
-a user's function, there is no split.
-A tree that parts two rows does so by a cut in one column, which gets its term.
+that they came from. A tree's part goes to the column whose cut parts the two rows. A learned
+projection and Mahalanobis's distance mix the columns, so there each gets a share in proportion to
+what its difference would add on its own. Behind a network, or under a user's function, there is no
+split. A tree that parts two rows does so by a cut in one column, which gets its term.
 """
 
 from dataclasses import replace
@@ -67,7 +67,7 @@ def _terms(metric: Metric, own: Array, other: Array) -> Floats | None:
         return terms
     gaps: Floats = np.subtract(own, other, dtype=np.float64)
     if metric.name == "mahalanobis":
-        return np.square(gaps) * np.diag(metric.params["VI"])
+        return np.square(gaps) * np.diag(metric.params["VI"]).astype(np.float64)
     if metric.name in ("cosine", "correlation"):
         centred = metric.name == "correlation"
         return np.square(_directions(own, centred) - _directions(other, centred))

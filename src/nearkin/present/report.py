@@ -27,7 +27,7 @@ from nearkin.present.originals import cells_of, column_names, used_columns
 from nearkin.present.plots.axes import Columns, choose_axes, has_just
 from nearkin.present.plots.scene import MOST_ROWS, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
-from nearkin.present.trial import Trial
+from nearkin.present.trial import Trial, learned_from_labels, relearned_answers
 from nearkin.selection.condensing import Condenser, Space
 from nearkin.uncertainty import suspects
 
@@ -191,13 +191,18 @@ class _Report:
             return plots.confusion(
                 found.case.truth, found.predictions, note=f"{sample} given rows."
             )
-        (winners,) = self.trial.winners([model.votes[0].settings])
-        note = f"By {self.trial.description}."
+        if model.tuning and learned_from_labels(model):
+            truth, answers = relearned_answers(model, str(model.tuning.chosen["learn"]))
+            note = "On held-out training rows, with the distance learned again without them."
+        else:
+            (winners,) = self.trial.winners([model.votes[0].settings])
+            truth, answers = model.classes[self.trial.truth], model.classes[winners]
+            note = f"By {self.trial.description}."
         if model.ensemble:
             note += " The neighbours vote without the network."
         if model.tuning:
             note += " The model was tuned on these rows, so expect somewhat less on new ones."
-        return plots.confusion(model.classes[self.trial.truth], model.classes[winners], note=note)
+        return plots.confusion(truth, answers, note=note)
 
 
 def _drawn(painters: dict[str, Callable[[], Any]]) -> list[Picture]:

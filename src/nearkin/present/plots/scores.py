@@ -10,7 +10,7 @@ from nearkin.arrays import Bools
 from nearkin.model import Model, Tuning
 from nearkin.present.palette import look_of
 from nearkin.present.plots.style import INK, Fitted, finish, inert, model_of
-from nearkin.present.trial import Trial
+from nearkin.present.trial import Trial, learned_from_labels
 from nearkin.present.wording import metric_name
 
 _KS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50)
@@ -19,12 +19,15 @@ _PANELS_IN_A_ROW = 3
 
 
 def score_by_k(model: Fitted) -> go.Figure:
-    """The scores that tuning left in the model; for an untuned one, a leave-one-out trial.
+    """The scores that tuning left in the model; if k was not tuned, a leave-one-out trial.
 
     Each metric is shown with the scaling and the learned distance that did best for it.
     """
     model = model_of(model)
-    tuning = model.tuning or _try_votes(model)
+    tuning = model.tuning
+    if tuning is None or not (len(tuning.by("n_neighbors")) > 1 or learned_from_labels(model)):
+        tuning = _try_votes(model)
+    was_tuned = tuning is model.tuning
     table = {name: np.array(column) for name, column in tuning.candidates.items()}
     metrics, weightings = list(tuning.by("metric")), list(tuning.by("weights"))
     leaders = [_leader(tuning, table["metric"] == metric) for metric in metrics]
@@ -43,9 +46,9 @@ def score_by_k(model: Fitted) -> go.Figure:
                 line.update(x=table["n_neighbors"][chosen], y=tuning.scores[chosen]), **where
             )
         if leader == tuning.best:
-            figure.add_trace(_ring(tuning), **where)
+            figure.add_trace(_ring(tuning, "chosen" if was_tuned else "this model"), **where)
     note = f"Scored by {inert(tuning.validation, 200)}."
-    if model.tuning:
+    if was_tuned:
         note += " The choice was made on these rows, so expect somewhat less on new ones."
     if tuning.criterion != tuning.scoring:
         note += f" It went by {_score_name(tuning.criterion)}, so the ring may not be the highest."
@@ -87,7 +90,7 @@ def _leader(tuning: Tuning, among: Bools) -> int:
 def _space_name(tuning: Tuning, candidate: int) -> str:
     metric, scale, learn = (tuning.candidates[n][candidate] for n in ("metric", "scale", "learn"))
     scaling = {"auto": "", "none": ", unscaled"}.get(str(scale), f", {scale} scaling")
-    return inert(f"{metric}{scaling}{'' if learn == 'none' else f', {learn}'}", 60)
+    return inert(f"{metric}{scaling}{'' if learn == 'none' else f', learned {learn}'}", 60)
 
 
 def _score_name(scoring: str) -> str:
@@ -107,12 +110,12 @@ def _line(weighting: str, number: int, first: bool) -> go.Scatter:
     )
 
 
-def _ring(tuning: Tuning) -> go.Scatter:
+def _ring(tuning: Tuning, name: str) -> go.Scatter:
     return go.Scatter(
         x=[tuning.chosen["n_neighbors"]],
         y=[tuning.scores[tuning.best]],
         mode="markers",
-        name="this model",
+        name=name,
         legendrank=2000,
         marker={"symbol": "circle-open", "size": 16, "color": INK, "line": {"width": 2}},
         hoverinfo="skip",
