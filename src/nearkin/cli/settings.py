@@ -77,7 +77,8 @@ class Learning(Distance):
         str | None, _tuned("--weights", "NAME", "uniform, distance, rank, triangular...")
     ] = None
     learn: Annotated[
-        str | None, _tuned("--learn", "NAME", "A distance learned from the labels, or none.")
+        str | None,
+        _tuned("--learn", "NAME", "A learned distance: weights, lda, nca, forest, or none."),
     ] = None
     ties: Annotated[str, _fixed("--ties", "RULE", f"{_TIES} Default: share.")] = "share"
     tie_break: Annotated[str, _fixed("--tie-break", "RULE", f"{_TIE_BREAK} Default: shrink.")] = (

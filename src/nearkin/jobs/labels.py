@@ -15,6 +15,7 @@ _MOST_SHADES_OF_A_CLASS = 20  # more different fractions than this are measureme
 def with_labels(file: Table, label: str) -> Table:
     """Without the rows that have no label."""
     missing = unlabelled(file, label)
+    file = _with_one_encoding(file, label)
     if not missing.any():
         return file
     if missing.all():
@@ -29,7 +30,7 @@ def unlabelled(file: Table, label: str) -> pl.Series:
     cells = file.frame[label]
     if cells.dtype != pl.String:
         raise ValueError(f"{file.source}: column {label!r} holds {cells.dtype}, not labels.")
-    file, missing = _with_one_encoding(file, label), cells.is_null()
+    missing = cells.is_null()
     marks = cells == "?"
     # Among other marks, such as ! and +, it is a class.
     if marks.any() and not cells.filter(~marks).str.contains(r"^\W$").any():

@@ -20,7 +20,7 @@ def show_evaluation(page: Page, appraisal: Appraisal) -> None:
     if len(found.wrong):
         show_confusion(page, found)
         _show_wrong_rows(page, appraisal)
-    _show_choices(page, found)
+    _show_choices(page, appraisal)
     _show_settings(page, appraisal)
     if found.bayes_error:
         low, high = map(percent, found.bayes_error)
@@ -102,13 +102,16 @@ def _show_wrong_rows(page: Page, appraisal: Appraisal) -> None:
     page.table(header, rows, "<><<>")
 
 
-def _show_choices(page: Page, found: Evaluation) -> None:
+def _show_choices(page: Page, appraisal: Appraisal) -> None:
+    found = appraisal.evaluation
     choices = {name: scores for name, scores in found.choices.items() if len(scores) > 1}
     if not choices:
         return
     sample = f", on a sample of {found.choice_rows:,} rows" * (found.choice_rows < found.total)
     page.heading("What each choice is worth", f"one changed at a time{sample}")
     show_scores(page, choices, "accuracy", percent)
+    if "metric" in choices and any(one["learn"] != "none" for one in appraisal.settings):
+        page.say(("  The metrics are plain ones, without the learned distance.", "dim"))
 
 
 def _show_settings(page: Page, appraisal: Appraisal) -> None:

@@ -17,7 +17,9 @@ def show_tour(page: Page, tour: Tour) -> None:
         page.gap()
 
     step("1. Train, with every setting chosen for you", f"train {name} -o {model}")
-    show_model(page, describe(tour.model))
+    summary = describe(tour.model)
+    del summary["settings"]["algorithm"]  # the demo's own, which changes no answer
+    show_model(page, summary)
 
     step("2. Evaluate, on rows that the model never saw", f"evaluate {name}")
     show_headline(page, tour.appraisal)

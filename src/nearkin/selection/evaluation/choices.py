@@ -59,7 +59,7 @@ def _metrics(model: Model) -> Sequence[str]:
 def _under(metric: str, round_: Round, n_jobs: int | None) -> Model:
     """With the model's scaling and vote, but with nothing learned for another metric."""
     model, fitted = round_.model, round_.model.features
-    if metric == fitted.settings.metric and not fitted.encoder.maps:
+    if metric == fitted.settings.metric and not (fitted.encoder.maps or fitted.encoder.forest):
         return model
     params = fitted.settings.metric_params if metric == fitted.settings.metric else None
     encoding = fitted.settings.encoding.replace("autoencoder", "onehot")
