@@ -27,8 +27,9 @@ def imports(line):
     return {entry.rpartition("|")[2].strip() for entry in log.decode().splitlines()}
 
 
-def test_help_imports_nothing_heavy():
-    modules = imports("train --help")
+@pytest.mark.parametrize("line", ["train --help", "trian"])
+def test_help_and_typing_errors_import_nothing_heavy(line):
+    modules = imports(line)
     assert "typer" in modules
     assert not modules & {"numpy", "polars", "numba", "rich"}
 

@@ -92,6 +92,12 @@ def test_labels_that_are_nearly_alike_are_noted(nearkin, pair):
     assert f"{pair[0]!r} and {pair[1]!r} count as different" in notes
 
 
+def test_a_likelier_label_than_the_last_column_is_noted(nearkin):
+    read_table("penguins").write_csv("p.csv")
+    assert "took the last column, 'year'" in nearkin(f"train p.csv {FIXED} -o m.nkn").err
+    assert nearkin(f"train p.csv --label year {FIXED} -o m.nkn").err == ""
+
+
 def test_two_encodings_of_an_accent_are_one_label(nearkin):
     write("t.csv", "x,y\n0,caf\u00e9\n1,cafe\u0301\n2,tea\n")
     assert nearkin("train t.csv --k 1 -o m.nkn --json").json["classes"] == {"café": 2, "tea": 1}

@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from nearkin.escaping import printable
+
 
 def say(message: str) -> None:
     """Control characters are spelled out, since the message may quote a user's cell."""
-    from nearkin.present import printable
-
     with suppress(OSError):
         print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
 

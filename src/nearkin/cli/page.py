@@ -9,12 +9,13 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from nearkin.present import printable
+from nearkin.escaping import printable
 
 #: A value, or a value and its style.
 Piece: TypeAlias = object | tuple[object, str]
 
 _PIPED_WIDTH, _WIDEST_PROSE, _NARROWEST_COLUMN = 120, 100, 8
+_WIDEST_PIPED_TABLE = 200
 _GAP = "  "
 
 
@@ -31,13 +32,14 @@ class Page:
         self._is_fresh = True
 
     @property
-    def width(self) -> int:
-        return self._console.width
+    def widest(self) -> int:
+        """How wide a table may be. In a file or a pipe, a long line does no harm."""
+        return self._console.width if sys.stdout.isatty() else _WIDEST_PIPED_TABLE
 
     def say(self, *pieces: Piece) -> None:
         """A sentence, wrapped only for a terminal so that a pipe gets it on one line."""
         text = Text.assemble(*map(_text, pieces))
-        width = min(self.width, _WIDEST_PROSE)
+        width = min(self.widest, _WIDEST_PROSE)
         self._lines(text.wrap(self._console, width) if sys.stdout.isatty() else [text])
 
     def command(self, line: str) -> None:
@@ -60,7 +62,7 @@ class Page:
         heads = [[(name, "dim") for name in header]] if header else []
         lines = [list(map(_text, row)) for row in (*heads, *rows)]
         widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
-        room = self.width - len(_GAP) * len(widths)
+        room = self.widest - len(_GAP) * len(widths)
         cuttable = [place for place, side in enumerate(align) if side == "<"]
         while cuttable and sum(widths) > room:
             widest = max(cuttable, key=widths.__getitem__)

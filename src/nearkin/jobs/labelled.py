@@ -11,7 +11,7 @@ from nearkin.cells import parse_numbers
 from nearkin.features import Column, FeatureSettings, Role, Schema
 from nearkin.files import ReadOptions, Table, read_whole
 from nearkin.files.sources import Source, local_path
-from nearkin.jobs.labels import as_classes, check_classes, with_labels
+from nearkin.jobs.labels import as_classes, check_classes, check_last_column, with_labels
 from nearkin.jobs.names import find_column, place_of, unused_name
 from nearkin.jobs.places import naming_rows
 from nearkin.selection.evaluation import Examples
@@ -88,6 +88,7 @@ def read_labelled(
         whole = read_whole(source, replace(options, text=kept_as_typed(wanted, columns)))
     label, group, weight, roles = name_columns(columns, wanted, whole)
     file = check_classes(with_labels(whole, label), label, bool(wanted), columns.many_classes)
+    file = file if wanted else check_last_column(file)
     return Labelled(
         file,
         whole.rows.search_sorted(file.rows).cast(pl.Int64),

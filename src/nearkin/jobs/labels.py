@@ -1,5 +1,6 @@
 """A file's label column: which rows have a label, and whether the labels are classes at all."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -7,6 +8,8 @@ import polars as pl
 from nearkin.files import Table
 from nearkin.jobs.places import counted
 
+_LABEL_NAME = re.compile("(?i)label|class|target|outcome|species|diagnosis|survived")
+_MOST_USUAL_CODES = 10
 _FEWEST_ROWS_TO_DOUBT = 20
 _MOST_CLASSES_PER_ROW, _MOST_CLASSES = 0.8, 50_000
 _MOST_SHADES_OF_A_CLASS = 20  # more different fractions than this are measurements
@@ -73,6 +76,20 @@ def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -
     if meanings.is_duplicated().any():
         first, second = classes.filter(meanings == meanings.filter(meanings.is_duplicated())[0])[:2]
         return file.noting(f"the labels {first!r} and {second!r} count as different classes")
+    return file
+
+
+def check_last_column(file: Table) -> Table:
+    """With a note, if the last column was taken for the label and another seems likelier."""
+    *others, last = file.frame.columns
+    if _LABEL_NAME.fullmatch(last):
+        return file
+    classes = file.frame[last].unique()
+    are_numbers = not classes.cast(pl.Float64, strict=False).has_nulls()
+    if any(map(_LABEL_NAME.fullmatch, others)) or (
+        are_numbers and len(classes) > _MOST_USUAL_CODES
+    ):
+        return file.noting(f"took the last column, {last!r}, for the label; --label names another")
     return file
 
 

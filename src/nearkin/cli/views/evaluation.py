@@ -51,7 +51,7 @@ def show_confusion(page: Page, found: Evaluation) -> None:
     """The matrix if it fits, under the labels or else their numbers; if not, its worst cells."""
     labels = list(map(str, found.classes.tolist()))
     digits = len(str(max(score.rows for score in found.per_class)))
-    room = page.width - min(_LONGEST_LABEL, max(map(cell_len, labels))) - 6
+    room = page.widest - min(_LONGEST_LABEL, max(map(cell_len, labels))) - 6
     for heads in (labels, [str(number + 1) for number in range(len(labels))]):
         if sum(max(cell_len(head), digits) + 2 for head in heads) <= room:
             page.heading("Confusion", "true class down, prediction across")
