@@ -60,6 +60,13 @@ def test_metrics_that_reduce_to_euclid(index, name, kind, columns, seed):
     assert_index_exact(BUILDERS[index](points, make_metric(name, points), 4), queries, 4)
 
 
+@pytest.mark.parametrize("name", ["sqeuclidean", "cosine", "canberra", "nan_euclidean"])
+@pytest.mark.parametrize("unit", [0.01, 100])
+def test_panels_are_exact_for_other_formulas(name, unit):
+    points, queries = (side * unit for side in split("normal", 900, 5, seed=0))
+    assert_index_exact(PanelScan(points, make_metric(name, points)), queries, 4)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("noise", [0, 0.001, 0.15])
 def test_wide_rows_are_screened_on_their_principal_axes(dtype, noise):

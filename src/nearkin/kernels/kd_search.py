@@ -155,7 +155,10 @@ def search(
                         else:
                             distance = measure(ruler, query, row)
                         offer(collector, query, distance, row)
-                    limit = _key_limit(norm, reach(ruler, radius(collector, query)) + error)
+                    farthest = radius(collector, query)
+                    if not queries.keys_are_exact:
+                        farthest = reach(ruler, farthest) + error
+                    limit = _key_limit(norm, farthest)
                     if marked:
                         marked &= _still_within(scratch, limit)
             node = -1
