@@ -14,6 +14,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside the training range")
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_an_example(path, capsys):
     runpy.run_path(path, run_name="__main__")

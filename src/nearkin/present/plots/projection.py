@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from nearkin.arrays import Floats, Ints
 from nearkin.metrics import Points, count, take
@@ -38,7 +39,9 @@ class FlatMap:
         squares = np.square(np.nan_to_num(distances, posinf=ceiling) / ceiling)
         squares = (squares + squares.T) / 2
         centre = squares.mean(axis=0)
-        values, vectors = np.linalg.eigh((centre + centre[:, None] - squares - centre.mean()) / 2)
+        products = (centre + centre[:, None] - squares - centre.mean()) / 2
+        with threadpool_limits(1):  # on a busy machine, threads make so small a job far slower
+            values, vectors = np.linalg.eigh(products)
         chosen = np.argsort(-values)[:dimensions]
         chosen = chosen[values[chosen] > 1e-10]
         axes, spreads = np.zeros((size, dimensions)), np.zeros(dimensions)
