@@ -46,6 +46,13 @@ def test_a_worker_that_dies_in_mid_job_changes_nothing(client, tmp_path):
     np.testing.assert_array_equal(model.kneighbors(queries), whole.kneighbors(queries))
 
 
+def test_shards_that_were_cancelled_are_made_again(client):
+    X, y = grid()
+    model = KNeighborsClassifier().fit(partitioned(X), y)
+    client.cancel(model.model_.rows.resident.tasks())
+    np.testing.assert_array_equal(model.predict(X), KNeighborsClassifier().fit(X, y).predict(X))
+
+
 def test_local_listens_on_loopback_only(client):
     processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [s for pid in processes for s in psutil.Process(pid).net_connections()]

@@ -91,6 +91,12 @@ def test_nothing_is_read_until_it_is_computed_and_an_error_names_its_partition(f
         predicted.compute()
 
 
+def test_what_is_not_lazy_refuses_a_dask_frame():
+    frame, risk = loans()
+    with pytest.raises(ValueError, match=r"compute\(\) first"):
+        KNeighborsClassifier().fit(frame[["age"]], risk).explain(partitioned(frame[["age"]]))
+
+
 def test_a_model_is_sent_once(client):
     model = KNeighborsClassifier().fit(*grid())
     lazy = partitioned(grid(60, 1)[0], CUT)

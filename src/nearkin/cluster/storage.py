@@ -53,6 +53,8 @@ def save_sharded(model: ShardedModel, target: Source, inputs: Iterable[Source] =
         written = shards.gathered(_save_shard, folder=draft, name=shards.name)
         if not all(path.exists() for path in written):
             raise ValueError(_UNSEEN)
+        for unfinished in draft.glob(".*"):  # of a worker that died
+            unfinished.unlink()
         with files.atomic_output(draft / MANIFEST) as file:
             file.write(json.dumps(manifest).encode())
 

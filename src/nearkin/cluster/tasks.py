@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import dask
-from distributed import Client, get_client
+from distributed import Client, futures_of, get_client
 
 from nearkin.model import Model
 
@@ -68,7 +68,8 @@ class Resident:
         client = current_client()
         if client is None:
             return self._recipes
-        if client not in self._held:
+        # A restart of the cluster cancels all that it held.
+        if client not in self._held or futures_of(self._held[client][0])[0].cancelled():
             with _large_graphs_allowed():
                 self._held[client] = client.persist(self._recipes)
         return self._held[client]

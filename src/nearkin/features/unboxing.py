@@ -51,6 +51,8 @@ def unboxed(X: Any) -> Any:
             return X
         # Left to itself, pandas would make objects of flags beside numbers.
         return X.to_numpy(np.result_type(bool, *dtypes))
+    if is_from("dask.dataframe", "DataFrame", X):  # as an array, it would lose its column names
+        raise ValueError("This takes rows in memory, not a Dask frame. Call its compute() first.")
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(np.float64), np.nan)
     cells = _as_array(X)
