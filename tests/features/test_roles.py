@@ -92,6 +92,33 @@ def test_a_stray_word_among_numbers_is_pointed_out():
     assert role("age", cells, roles={"age": "category"}) == "category"
 
 
+@pytest.mark.parametrize("word", ["unknown", "Refused"])
+@pytest.mark.parametrize("repeats", [2, 10, 300])
+@pytest.mark.parametrize("spelling", ["{}", "{}.5", "19{}-01-31"])
+def test_a_recurring_word_among_numbers_or_dates_is_a_blank(word, repeats, spelling):
+    values = [spelling.format(age) for age in range(20, 80)]
+    worded, clean = (pl.DataFrame({"age": values + [gap] * repeats}) for gap in (word, None))
+    (features, points), (_, expected) = fit(worded), fit(clean)
+    np.testing.assert_array_equal(points, expected)
+    query = pl.DataFrame({"age": [f" {word.upper()}", None, values[0]]})
+    np.testing.assert_array_equal(features.transform(query), expected[[-1, -1, 0]])
+
+
+def test_the_reason_names_the_words_that_count_as_blank():
+    cells = [*map(str, range(20, 80)), *["refused"] * 9]
+    (column,) = fit(pl.DataFrame({"age": cells}))[0].columns
+    assert column.reason == "numbers; 'refused' counts as blank"
+
+
+def test_a_bound_among_numbers_is_pointed_out_however_often_it_comes():
+    with pytest.raises(ValueError, match="Row 61, column 'age': '<20' is not a number"):
+        role("age", [*map(str, range(20, 80)), *["<20"] * 30])
+
+
+def test_codes_of_which_some_are_digits_stay_a_category():
+    assert role("ward", [*map(str, range(20)), "1a", "1b", "2a", "2b", "ICU"] * 4) == "category"
+
+
 def test_roles_by_name_in_any_case_or_by_place():
     assert role("Age", AGES, roles={"age": "ignored"}) == "ignored"
     assert role("Age", AGES, roles={0: "id"}) == "id"

@@ -5,7 +5,7 @@ import polars as pl
 _BLANK_WORDS = [
     *("", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "\\n"),
     *("na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"),
-    *("missing", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
+    *("missing", "unknown", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
 ]
 
 

@@ -19,6 +19,7 @@ from nearkin.features.frames import (
     unshared,
     usable_names,
 )
+from nearkin.features.guesses import folded_words
 from nearkin.features.levels import BLANK, UNSEEN
 from nearkin.features.roles import assign_roles, given_roles
 from nearkin.features.schema import UNUSED, Column, Role, Schema
@@ -147,6 +148,9 @@ def _unseen(column: Column, distinct: pl.Series, counts: Ints) -> Surprise | Non
 
 def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
     """Numbers as they are, and dates in days. A blank is NaN."""
+    if column.stand_ins and not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
+        cells = as_text(cells)
+        cells = cells.set(folded_words(cells).is_in(column.stand_ins), None)
     try:
         values = _days(column, cells) if column.role == Role.DATE else _numbers(cells)
     except AmbiguousCell as error:

@@ -39,6 +39,8 @@ _SAMPLE = 1000
 _FEW_ROWS = 12
 #: Strings with more levels than this may be text, though they repeat.
 MANY_LEVELS = 50
+#: Among many different numbers, up to so many other spellings do not make a column one of codes.
+_FEW_WORDS = 3
 
 
 class Census(NamedTuple):
@@ -53,6 +55,10 @@ def filled_cells(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
         return cells.filter(cells != "")
     return cells.drop_nans() if cells.dtype.is_float() else cells
+
+
+def folded_words(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().str.to_lowercase()
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,16 @@ class Clues:
         """Different values for each filled cell: 1 if none is repeated."""
         different = self.whole.different if self.whole else len(filled_cells(self.distinct))
         return different / self.filled
+
+    @cached_property
+    def stand_ins(self) -> tuple[str, ...]:
+        """Words that recur among many different numbers, as `refused` does among incomes."""
+        words = self.cells.filter(~self.cells.str.contains("[0-9]"))
+        if words.is_empty() or self.distinct.str.contains("[0-9]").sum() <= _FEW_ROWS:
+            return ()
+        words = folded_words(words.filter(~blank(words) & ~number_like(words)))
+        recurring = words.filter(words.is_duplicated()).unique().sort()
+        return tuple(recurring) if len(recurring) <= _FEW_WORDS else ()
 
     @property
     def is_named_like_a_key(self) -> bool:
@@ -151,7 +167,8 @@ def _guess_strings(clues: Clues) -> Guess:
         if len(clues.distinct) < 2:
             return Role.IGNORED, "all blank"
         return Role.CATEGORY, "values repeat"
-    if sample.str.contains("[0-9]").sum() > len(sample) / 2:
+    spellings = sample.unique()
+    if spellings.str.contains("[0-9]").sum() > len(spellings) / 2:
         if _holds_numbers(clues, sample):
             return _guess_numbers(clues, parse_numbers(clues.cells))
         if date_like(sample).any() and _parses(parse_dates, ("dmy", "mdy"), sample):
@@ -181,9 +198,14 @@ def _sample(cells: pl.Series) -> pl.Series:
 def _parses(
     parse: Callable[[pl.Series, str], pl.Series], styles: tuple[str, ...], sample: pl.Series
 ) -> bool:
-    """A rare word among many different numbers is a slip. Reading the column will point it out."""
-    allowed = len(sample) // 20 if sample.n_unique() > _FEW_ROWS else 0
-    return any(parse(sample, style).null_count() <= allowed for style in styles)
+    """Among many different values, words may be rare or of few kinds.
+
+    Reading the column will point out each one that is no stand-in for a blank.
+    """
+    others = min((sample.filter(parse(sample, style).is_null()) for style in styles), key=len)
+    kinds = folded_words(others).n_unique()
+    is_varied = sample.n_unique() - others.n_unique() > _FEW_ROWS
+    return not kinds or (is_varied and (kinds <= _FEW_WORDS or len(others) <= len(sample) // 20))
 
 
 def _guess_words(clues: Clues, sample: pl.Series) -> Guess:

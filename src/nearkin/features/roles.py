@@ -87,9 +87,12 @@ def _column(clues: Clues, role: Role, reason: str) -> Column:
     cells = clues.cells
     if role in (Role.CATEGORY, Role.ORDERED):
         return Column(cells.name, role, reason, levels_of(role, clues.distinct))
-    if role == Role.DATE and cells.dtype == pl.String:
-        return Column(cells.name, role, reason, date_order=date_order(cells))
-    return Column(cells.name, role, reason)
+    if role not in (Role.NUMBER, Role.DATE) or cells.dtype != pl.String:
+        return Column(cells.name, role, reason)
+    if clues.stand_ins:
+        reason += f"; {' or '.join(map(repr, clues.stand_ins))} counts as blank"
+    order = date_order(cells) if role == Role.DATE else None
+    return Column(cells.name, role, reason, date_order=order, stand_ins=clues.stand_ins)
 
 
 def levels_of(role: Role, distinct: pl.Series) -> Levels:

@@ -33,6 +33,7 @@ class Column:
     reason: str
     levels: Levels = NO_LEVELS
     date_order: str | None = None  # settles 01/02/2024 where the table to predict does not
+    stand_ins: tuple[str, ...] = ()  # the words, in lower case, that mean a blank among its numbers
 
 
 @dataclass(frozen=True)
