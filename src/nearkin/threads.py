@@ -4,6 +4,7 @@ The caller works too, so a call finishes even when the pool is busy with other c
 exception is the main thread during long work: it only waits, and so feels Ctrl-C at once.
 """
 
+import contextlib
 import contextvars
 import functools
 import os
@@ -56,9 +57,12 @@ def run_all(
             deque(waiting, maxlen=0)
 
     try:
-        helpers = range(workers if only_waits else workers - 1)
-        futures = [_pool().submit(contextvars.copy_context().run, drain) for _ in helpers]
-        if only_waits:
+        futures = []
+        # The pool takes no more work once the main thread has ended, though other threads go on.
+        with contextlib.suppress(RuntimeError):
+            for _ in range(workers if only_waits else workers - 1):
+                futures.append(_pool().submit(contextvars.copy_context().run, drain))
+        if only_waits and futures:
             wait(futures, return_when=FIRST_COMPLETED)
         else:
             drain()

@@ -43,6 +43,46 @@ def test_a_forked_child_gets_threads_of_its_own():
     assert process.exitcode == 0
 
 
+def output_of(program):
+    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+def test_a_child_forked_while_another_thread_compiles_can_compile():
+    program = """
+import os, signal, threading, time
+import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
+from nearkin.metrics import make_metric
+begun = threading.Event()
+def compile_slowly():
+    with global_compiler_lock:
+        begun.set()
+        time.sleep(0.5)
+threading.Thread(target=compile_slowly).start()
+begun.wait()
+if os.fork():
+    os.wait()
+else:
+    signal.alarm(60)
+    rows = np.array([[3.0, 4.0]])
+    print(make_metric("euclidean", rows).between(rows, 0 * rows))
+"""
+    assert output_of(program) == "[5.]\n"
+
+
+def test_a_thread_can_go_on_after_the_main_one_has_ended():
+    program = """
+import threading
+from nearkin.threads import run_all
+def outlive():
+    threading.main_thread().join()
+    print(run_all(abs, [-1, -2], 2))
+threading.Thread(target=outlive).start()
+"""
+    assert output_of(program) == "[1, 2]\n"
+
+
 def test_ctrl_c_ends_a_search_that_would_take_hours():
     program = """
 import signal

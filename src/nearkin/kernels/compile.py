@@ -6,6 +6,7 @@ all reference counting, and lets a cached kernel load without starting Numba's r
 """
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -20,6 +21,14 @@ Result = TypeVar("Result")
 
 _OFTEN = 50
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
+
+if hasattr(os, "register_at_fork"):
+    # A child would wait for ever on a lock that one of its parent's other threads held.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def kernel(function: Function) -> Function:
