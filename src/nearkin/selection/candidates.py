@@ -1,7 +1,7 @@
 """What is worth trying where the user has left a setting open. The simplest comes first."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from nearkin.selection.settings import Distance, TuningSettings
 from nearkin.voting import VoteSettings
 
 _KS = (1, 3, 5, 7, 10, 15, 22, 33, 50, 75)
-_WEIGHTINGS = ("uniform", "distance", "inverse_square", "triangular", "biweight")
+_WEIGHTINGS = ("uniform", "distance", "biweight")
 
 _LEARNABLE = ("euclidean", "l2", "sqeuclidean", "manhattan", "l1", "cityblock", "minkowski")
 _OWN_SCALE = ("gower", "seuclidean", "mahalanobis")
@@ -22,6 +22,9 @@ _FEWEST_ROWS_TO_LEARN = 30
 _MOST_COLUMNS_TO_PROJECT = 1000
 #: No index can serve a distance with trees in it, so on more rows it would predict too slowly.
 _MOST_ROWS_FOR_TREES = 20_000
+#: With fewer wrong rows than this left to mend, no gain could be told from luck.
+_MISTAKES_WORTH_TREES = 5
+_WITH_TREES = {"forest", "nca+forest"}
 
 
 class Space(NamedTuple):
@@ -32,6 +35,15 @@ class Space(NamedTuple):
     learn: str | None
 
 
+class Standing(Protocol):
+    """How the spaces have done so far."""
+
+    #: The fewest test rows that any candidate got wrong.
+    mistakes: int
+
+    def leader(self) -> Space: ...
+
+
 def votes(settings: TuningSettings, rows: int) -> list[VoteSettings]:
     """`rows` is how many rows a test row has to choose from."""
     ks = settings.given("n_neighbors") or [k for k in _KS if k <= max(1, rows // 2)]
@@ -40,33 +52,34 @@ def votes(settings: TuningSettings, rows: int) -> list[VoteSettings]:
 
 
 def spaces(
-    settings: TuningSettings, table: Table, outputs: int, leader: Callable[[], Space]
+    settings: TuningSettings, table: Table, outputs: int, standing: Standing
 ) -> Iterator[Space]:
-    """The user's lists are tried in every combination. An open setting follows the `leader`.
+    """The user's lists are tried in every combination. An open setting follows the leader.
 
     That is the best space so far, so each space must be scored before the next is asked for.
     """
     metrics, scales = settings.given("metric"), settings.given("scale")
-    learners = settings.given("learn") or _learners(settings, table, outputs)
+    given = settings.given("learn")
+    learners = given or _learners(settings, table, outputs)
     if None in learners:
-        yield from _plain_spaces(settings, table, leader)
+        yield from _plain_spaces(settings, table, standing)
     for metric in metrics or _metrics(settings, table)[:1]:
-        learns = bool(settings.given("learn")) or metric in _LEARNABLE
+        learns = bool(given) or metric in _LEARNABLE
         # What is learned makes up for the columns' sizes, but not for their skew.
-        skewed = None in learners and not scales and leader().scale == "quantile"
+        skewed = None in learners and not scales and standing.leader().scale == "quantile"
         for scale in scales or (["quantile"] if skewed else _scales(settings, table, metric)[:1]):
-            yield from (Space(metric, scale, learn) for learn in learners if learn and learns)
+            for learn in filter(None, learners if learns else ()):
+                if given or learn not in _WITH_TREES or standing.mistakes >= _MISTAKES_WORTH_TREES:
+                    yield Space(metric, scale, learn)
 
 
-def _plain_spaces(
-    settings: TuningSettings, table: Table, leader: Callable[[], Space]
-) -> Iterator[Space]:
+def _plain_spaces(settings: TuningSettings, table: Table, standing: Standing) -> Iterator[Space]:
     metrics, scales = settings.given("metric"), settings.given("scale")
     for metric in metrics or _metrics(settings, table):
         listed = scales or _scales(settings, table, metric)[: None if metrics else 1]
         yield from (Space(metric, scale, None) for scale in listed)
     if not (metrics or scales):
-        metric = leader().metric
+        metric = standing.leader().metric
         yield from (Space(metric, scale, None) for scale in _scales(settings, table, metric)[1:])
 
 
@@ -85,6 +98,8 @@ def _metrics(settings: TuningSettings, table: Table) -> Sequence[Distance]:
 def _scales(settings: TuningSettings, table: Table, metric: Distance) -> Sequence[Scale]:
     if not table.numbers.shape[1] or metric in _OWN_SCALE:
         return ["auto"]
+    if settings.encoding == "autoencoder":  # each scaling would train a network of its own
+        return ["standard"]
     if table.schema.form == "sparse" or metric in ("cosine", "correlation"):
         return [None, "standard"]
     if settings.features(metric, None).ignores_shifts:
@@ -108,5 +123,5 @@ def _learners(settings: TuningSettings, table: Table, outputs: int) -> Sequence[
     if columns > _MOST_COLUMNS_TO_PROJECT:
         unwanted |= {"lda", "nca", "nca+forest"}
     if settings.given("metric") or settings.p != 2 or len(table) > _MOST_ROWS_FOR_TREES:
-        unwanted |= {"forest", "nca+forest"}
+        unwanted |= _WITH_TREES
     return [None, *(name for name in LEARNERS if name not in unwanted)]

@@ -9,8 +9,10 @@ from nearkin.arrays import Array, Ints
 from nearkin.features import Table
 from nearkin.search.copies import first_copies
 
-#: Rows are told apart by measurement if two of them agree in every column less often than this.
-_RARE_MATCH = 1e-2
+#: Copies are accidents if independent columns would give a row one less often than this. Whole
+#: numbers are often codes that go together, and so must be much finer.
+_RARE_AMONG_FRACTIONS, _RARE_AMONG_WHOLE_NUMBERS = 1e-2, 1e-6
+_MOST_COARSE_VALUES = 10
 _ROWS_TO_JUDGE = 2000
 
 
@@ -94,8 +96,10 @@ def accidental_copies(table: Table) -> Ints | None:
         return None
     sample = numbers[distinct[:: -(-len(distinct) // _ROWS_TO_JUDGE)]]
     chance_copies = len(distinct) * np.prod([_match_chance(column) for column in sample.T])
-    fine = max(len(np.unique(column)) for column in sample.T) > 10
-    return groups if fine and chance_copies < _RARE_MATCH else None
+    fine = max(len(np.unique(column)) for column in sample.T) > _MOST_COARSE_VALUES
+    has_fractions = (np.abs(sample - sample.round()) > 0).any()
+    rare = _RARE_AMONG_FRACTIONS if has_fractions else _RARE_AMONG_WHOLE_NUMBERS
+    return groups if fine and chance_copies < rare else None
 
 
 def _match_chance(column: Array) -> float:

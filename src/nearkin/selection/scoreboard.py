@@ -39,6 +39,7 @@ class Scoreboard:
         self.spaces: list[Space] = []
         self.split_scores: Floats = np.empty((0, len(validation.spans)))
         self.merits: Floats = np.empty(0)
+        self.mistakes = len(validation.test)
 
     def add(self, space: Space, sweeps: Sequence[Sweep] | None) -> None:
         """`sweeps` has the answers in each output, or is None if the space could not be tried."""
@@ -47,6 +48,9 @@ class Scoreboard:
         merits = scores
         if sweeps and self._smooth:
             merits = self._scores(_SMOOTH, sweeps, True) * (1 + _MARGIN * bool(space.learn))
+        if sweeps:
+            wrong = sweeps[0].winners != self._outputs[0].labels[self._validation.test]
+            self.mistakes = min(self.mistakes, int(wrong.sum(axis=1).min()))
         self.spaces.append(space)
         self.split_scores = np.concatenate([self.split_scores, scores])
         self.merits = np.concatenate([self.merits, merits.mean(axis=1)])

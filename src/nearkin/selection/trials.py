@@ -23,6 +23,7 @@ from nearkin.search import Neighbors, Places
 from nearkin.search.batches import Consumer
 from nearkin.search.neighbors import chain
 from nearkin.selection.validation import Split, Validation, only
+from nearkin.threads import run_all
 from nearkin.voting import (
     Reach,
     Sweep,
@@ -37,7 +38,7 @@ from nearkin.voting import (
 Learn: TypeAlias = Callable[[Ints], tuple[Features, Points]]
 _Receiver: TypeAlias = Callable[[Ints, Neighbors], None]
 
-_ENTRIES_PER_PILE = 100_000
+_ENTRIES_PER_PILE = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +56,17 @@ class Trials:
         splits = self.validation.splits
         if self.validation.leaves_one_out:
             splits = [Split(splits[0].train, self.validation.test)]
-        return _joined([self._answer(features, points, split) for split in splits])
+        return self._answer_all(lambda _: (features, points), splits, features)
 
-    def learned(self, learn: Learn) -> list[Sweep]:
+    def learned(self, plain: Features, learn: Learn) -> list[Sweep]:
         """Likewise, each test row under a distance that was not learned from it."""
-        return _joined([self._answer(*learn(one.train), one) for one in self.validation.splits])
+        return self._answer_all(learn, self.validation.splits, plain)
+
+    def _answer_all(self, learn: Learn, splits: list[Split], features: Features) -> list[Sweep]:
+        """Splits run side by side, unless a function of the user's would be called from threads."""
+        alone = features.metric.calls_python or any(callable(vote.weights) for vote in self.votes)
+        n_jobs = 1 if alone else self.n_jobs
+        return _joined(run_all(lambda one: self._answer(*learn(one.train), one), splits, n_jobs))
 
     @functools.cached_property
     def _countable(self) -> dict[int, VoteSettings]:

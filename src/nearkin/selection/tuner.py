@@ -64,7 +64,7 @@ def tune(
         validation = validation.sampled(_most_test_rows(settings, table), random)
     votes = candidates.votes(settings, validation.fewest_rows(outputs[0]))
     board = Scoreboard(settings, outputs, validation, votes)
-    spaces = candidates.spaces(settings, table, len(outputs), board.leader)
+    spaces = candidates.spaces(settings, table, len(outputs), board)
     if scored and validation.splits:
         _try_all(
             spaces, fitter, Trials(outputs, validation, votes, search, n_jobs), board, settings
@@ -93,10 +93,11 @@ def _try_all(
         for space in spaces:
             sweeps: Sequence[Sweep] | None = None
             try:
+                features, points = fitter.plain(space)
                 if space.learn:
-                    sweeps = trials.learned(functools.partial(fitter.fit, space))
+                    sweeps = trials.learned(features, functools.partial(fitter.fit, space))
                 else:
-                    sweeps = trials.fixed(*fitter.plain(space))
+                    sweeps = trials.fixed(features, points)
             except ValueError as error:
                 failures.append((space, error))
             board.add(space, sweeps)

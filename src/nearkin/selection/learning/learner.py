@@ -1,5 +1,6 @@
 """All that can be learned from one set of rows. Later distances build on earlier ones."""
 
+import threading
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -22,6 +23,7 @@ _MOST_ROWS = 20_000
 _MOST_AXES = 48
 
 _thread_pools = cache(ThreadpoolController)
+_ONE_AT_A_TIME = threading.Lock()  # the limit is the process's, and must be undone in order
 
 
 class Learner:
@@ -40,7 +42,7 @@ class Learner:
     def apply(self, name: str, features: Features, points: Points) -> tuple[Features, Points]:
         """`features` and `points` are those that the rows were taken from."""
         # On matrices this small, more threads only wait for each other.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
             mapping = self._mapping(name)
         forest = None
         if name in _TREES_WEIGH:

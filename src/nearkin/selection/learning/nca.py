@@ -1,7 +1,7 @@
 """Neighbourhood components analysis (Goldberger et al. 2005), by a few steps on small batches.
 
 Each anchor row picks a neighbour at random, a near one more likely, and the map moves so that the
-pick is of the anchor's class. The cost does not grow with the rows. Few steps, and a pull towards
+pick is of the anchor's class. The cost hardly grows with the rows. Few steps, and a pull towards
 the start that fades as the rows grow, keep a small table from being learned by heart.
 """
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 
-_STEPS = 30
+_FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 30, 200, 100
 _ANCHORS, _CANDIDATES = 64, 400
 _RATES = {1: 0.25, 2: 0.15}  # for weights, and for a matrix
 _FIRST_SPREAD = 2.0
@@ -28,14 +28,15 @@ def neighborhood_components(
     rows = ((vectors - vectors.mean(axis=0)) * (_FIRST_SPREAD / spread)).astype(np.float32)
     linear, sharpness = start, 1.0
     moves, sharpenings = _Steps(momentum=0.7), _Steps(momentum=0.0)
-    for step in range(_STEPS):
+    steps = min(max(_FEWEST_STEPS, len(rows) // _ROWS_PER_STEP), _MOST_STEPS)
+    for step in range(steps):
         drawn = random.choice(len(rows), min(len(rows), _CANDIDATES), replace=False)
         batch, current = rows[drawn], (linear * sharpness).astype(np.float32)
         mapped = batch * current if linear.ndim == 1 else batch @ current
         pulls = _pulls(mapped, labels[drawn])
         slope = (batch * pulls).sum(axis=0) if linear.ndim == 1 else batch.T @ pulls
         move = moves.along(slope * sharpness - (linear - start) / len(rows))
-        linear = linear + _RATES[linear.ndim] * (1 - 0.8 * step / _STEPS) * move
+        linear = linear + _RATES[linear.ndim] * (1 - 0.8 * step / steps) * move
         linear = linear.clip(min=0) if linear.ndim == 1 else linear
         sharpness *= np.exp(_SHARPENING_RATE * sharpenings.along(np.vdot(pulls, mapped)[None])[0])
     return linear

@@ -9,7 +9,7 @@ from nearkin.features import Forest
 from nearkin.kernels.forest import Tree, grow_tree
 from nearkin.threads import run_all
 
-_TREES = 48
+_TREES = 64
 _LARGEST_UNSPLIT = 3
 _MOST_TRIES = 16
 
