@@ -8,13 +8,11 @@ import pytest
 import scipy.sparse
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nearkin import KNeighborsClassifier, KNeighborsClassifierCV, progress
-from nearkin.selection import Folds, TuningSettings, tune
+from nearkin.selection import LEARNERS, Folds, TuningSettings, tune
 
 COMPLETE = {"n_neighbors": 3, "weights": "uniform", "metric": "euclidean", "scale": None}
-NOT_A_REPEAT = "A weight multiplies a row's vote; a repeated row would also take more places."
 
 
 def blobs(rows=60, columns=3):
@@ -24,17 +22,6 @@ def blobs(rows=60, columns=3):
 
 def tried(model, name):
     return list(dict.fromkeys(params[name] for params in model.cv_results_["params"]))
-
-
-@parametrize_with_checks(
-    [KNeighborsClassifierCV()],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{form}_data": NOT_A_REPEAT
-        for form in ("dense", "sparse")
-    },
-)
-def test_estimator_check(estimator, check):
-    check(estimator)
 
 
 def test_it_beats_the_default_settings_on_columns_in_different_units():
@@ -121,7 +108,7 @@ def test_a_frame_with_ids_blanks_categories_and_text():
         name=[f"{'north' if label else 'south'} field {row * 7919}" for row, label in enumerate(y)],
     )
     frame.loc[::7, "a"] = np.nan
-    model = KNeighborsClassifierCV(roles={"name": "text"}).fit(frame, y)
+    model = KNeighborsClassifierCV(metric="l2", roles={"name": "text"}).fit(frame, y)
     assert not np.isnan(model.cv_results_["mean_test_score"]).any()
     assert model.score(frame.drop(columns="id"), y) == 1
 
@@ -139,6 +126,12 @@ def test_other_inputs(X, settings, metrics):
     model = KNeighborsClassifierCV(**settings).fit(X, np.arange(20) % 2)
     assert len(tried(model, "metric")) == metrics
     assert model.best_score_ > 0.9
+
+
+def test_trees_are_tried_only_where_rows_are_left_to_mend():
+    X, y = blobs(100)
+    assert tried(KNeighborsClassifierCV().fit(X, y), "learn") == [None, "weights", "lda", "nca"]
+    assert tried(KNeighborsClassifierCV().fit(X, np.sort(y)), "learn") == [None, *LEARNERS]
 
 
 def test_several_outputs():

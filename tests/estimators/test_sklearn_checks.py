@@ -1,6 +1,6 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from nearkin import KNeighborsClassifier
+from nearkin import KNeighborsClassifier, KNeighborsClassifierCV
 
 NOT_A_REPEAT = "A weight multiplies a row's vote; a repeated row would also take more places."
 
@@ -12,6 +12,8 @@ def expected_failures(estimator):
     }
 
 
-@parametrize_with_checks([KNeighborsClassifier()], expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [KNeighborsClassifier(), KNeighborsClassifierCV()], expected_failed_checks=expected_failures
+)
 def test_estimator_check(estimator, check):
     check(estimator)
