@@ -103,6 +103,13 @@ def test_surprises_are_counted_over_all_batches(nearkin, loan_model, small_batch
     assert "In column 'income', 80 rows have a value far outside" in notes
 
 
+def test_rows_with_no_values_are_answered_and_counted(nearkin, loan_model):
+    write("new.csv", "loan_id,age,income,city\n1,,,\n2,,,Paris\n3,,,\n")
+    found = nearkin("predict loans.nkn new.csv")
+    assert found.column("loan_id") == ["1", "2", "3"]
+    assert "2 rows have no value to go by" in found.err
+
+
 def test_abstaining(nearkin, iris_model):
     rows = "--row 5,3.4,1.5,0.2 --row 6,2.8,4.9,1.6 --row 5,9,1.5,0.2"
     found = nearkin(f"predict iris.nkn {rows} --min-confidence 0.9 --max-novelty 2")

@@ -25,6 +25,7 @@ from command_line import FIXED, write
         ("train loans.csv --k 1-999999 -o m.nkn", "--k takes"),
         ("train loans.csv --weights distnace -o m.nkn", "Did you mean distance?"),
         ("train loans.csv --metric precomputed -o m.nkn", "--metric cannot be"),
+        ("train loans.csv --metric cosine --p 3 -o m.nkn", "minkowski"),
         ("train loans.csv --cost NA=3 -o m.nkn", "TRUE:SAID=N"),
         ("train loans.csv --class-weight US=2 -o m.nkn", "Choose from EU, NA"),
         ("train loans.csv --class-weight EU=nan -o m.nkn", "needs a number"),

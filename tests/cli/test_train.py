@@ -98,6 +98,13 @@ def test_a_likelier_label_than_the_last_column_is_noted(nearkin):
     assert nearkin(f"train p.csv --label year {FIXED} -o m.nkn").err == ""
 
 
+def test_an_ignored_column_is_not_stored(nearkin):
+    loans().write_csv("loans.csv")
+    for option, is_stored in (("", True), ("--ignore city", False)):
+        nearkin(f"train loans.csv {FIXED} {option} -o m.nkn")
+        assert (b"Paris" in Path("m.nkn").read_bytes()) == is_stored
+
+
 def test_two_encodings_of_an_accent_are_one_label(nearkin):
     write("t.csv", "x,y\n0,caf\u00e9\n1,cafe\u0301\n2,tea\n")
     assert nearkin("train t.csv --k 1 -o m.nkn --json").json["classes"] == {"café": 2, "tea": 1}
@@ -148,7 +155,7 @@ def test_calibration_withholds_rows_and_keeps_the_numbers_of_the_rest(nearkin, o
 def test_calibration_withholds_whole_groups_or_the_latest_rows(nearkin):
     loans().write_csv("loans.csv")
     nearkin(f"train loans.csv {FIXED} --calibrate 0.4 --group city -o m.nkn")
-    kept = load("m.nkn").model_.features.originals
+    kept = loans().filter(pl.col("loan_id").is_in(list(load("m.nkn").model_.features.ids)))
     assert len(kept) == len(loans().filter(pl.col("city").is_in(kept["city"].to_list()))) < 80
     nearkin(f"train loans.csv {FIXED} --calibrate --time-ordered -o m.nkn")
     assert list(load("m.nkn").model_.features.ids) == loans()["loan_id"][:64].to_list()

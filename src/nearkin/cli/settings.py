@@ -48,9 +48,14 @@ class Distance:
 
     def parameters(self) -> dict[str, Any]:
         """Those of `TuningSettings`."""
+        metric = values.listed(self.metric, values.metric)
+        if self.p is not None and metric not in ("auto", "p") and "minkowski" not in metric:
+            raise ValueError(
+                f"--p is the power of the minkowski metric, and {self.metric} has none."
+            )
         return {
             "n_neighbors": values.listed(self.k, values.ks),
-            "metric": values.listed(self.metric, values.metric),
+            "metric": metric,
             "scale": values.scale(self.scale),
             "p": 2 if self.p is None else self.p,
             "metric_params": values.metric_params(self.metric_param),
@@ -147,7 +152,7 @@ def fold_option(names: str, metavar: str | None, help: str, **more: Any) -> Any:
 class Folding:
     folds: Annotated[int | None, fold_option("--folds", "N", "Stratified folds.", min=2)] = None
     repeats: Annotated[
-        int | None, fold_option("--repeats", "N", "Deal the folds this many times.", min=1)
+        int | None, fold_option("--repeats", "N", "Deal the folds this many times.", min=1, max=100)
     ] = None
     time_ordered: Annotated[
         bool,

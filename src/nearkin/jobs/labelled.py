@@ -66,8 +66,15 @@ class Labelled:
         Rows with no ID go by their places, which shift when some are left out. So if some were,
         or if the caller is about to and asks for `numbered`, their places become an ID column.
         """
-        frame = self.file.frame
-        frame = frame[:, [place for place, name in enumerate(frame.columns) if name != self.label]]
+        # A model keeps its rows, and an ignored column may be one that must not get out.
+        blank = pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        frame = pl.DataFrame(
+            {
+                cells.name: blank if self.roles.get(cells.name) == Role.IGNORED else cells
+                for cells in self.file.frame
+                if cells.name != self.label
+            }
+        )
         with naming_rows(self.file.place), progress.task("Reading the columns"):
             given = replace(settings, roles=self.roles, detect_ids=True)
             table = _with_date_order(features.read_training(frame, given, n_jobs), self.file)

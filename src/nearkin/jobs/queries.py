@@ -53,6 +53,7 @@ class Queries:
     id: str | None = None
 
     rows: int = field(default=0, init=False)
+    _empty_rows: int = field(default=0, init=False)
     _notes: list[str] = field(default_factory=list, init=False)
     _surprises: list[Surprise] = field(default_factory=list, init=False)
 
@@ -83,7 +84,11 @@ class Queries:
     @property
     def remarks(self) -> list[str]:
         """Rows left out, unseen categories and far-out values, as sentences."""
-        return [*self._notes, *map(str, self._surprises)]
+        remarks = [*self._notes, *map(str, self._surprises)]
+        if self._empty_rows:
+            rows = counted(self._empty_rows, "row has", "rows have")
+            remarks.append(f"{rows} no value to go by, so the prediction means little")
+        return remarks
 
     @property
     def reading(self) -> ReadOptions:
@@ -116,6 +121,7 @@ class Queries:
         self._notes += [f"{file.source}: {note}" for note in file.notes]
         found = self.model.features.surprises(table) if len(table) else []
         self._surprises = merge_surprises([*self._surprises, *found])
+        self._empty_rows += self._count_empty(file.frame)
         labels = _column(file.frame, self.model.history.get("label"))
         start, self.rows = self.rows, self.rows + len(table)
         return Batch(file, table, self._ids(file), labels, start)
@@ -136,6 +142,19 @@ class Queries:
                 raise
             except ValueError as error:
                 raise ValueError(f"{file.source}: {error}") from None
+
+    def _count_empty(self, frame: pl.DataFrame) -> int:
+        schema = self.model.features.schema
+        if schema.form == "strings":
+            return 0
+        places = schema.match(frame.columns, frame.width)
+        is_empty = pl.repeat(True, frame.height, eager=True)
+        for ours, theirs in places.items():
+            if schema.columns[ours].role not in UNUSED:
+                is_empty &= frame.to_series(theirs).is_null()
+                if not is_empty.any():
+                    return 0
+        return int(is_empty.sum())
 
     def _ids(self, file: Table) -> pl.Series | None:
         frame, columns = file.frame, self.model.features.columns
