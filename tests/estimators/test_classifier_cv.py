@@ -86,6 +86,20 @@ def test_a_candidate_that_cannot_be_scored_never_wins():
     assert model.best_index_ == 3
 
 
+def test_a_graph_of_neighbours_bounds_k():
+    X, y = blobs()
+    graph = KNeighborsClassifier(12).fit(X, y).kneighbors_graph(X, mode="distance")
+    model = KNeighborsClassifierCV(metric="precomputed").fit(graph, y)
+    assert tried(model, "n_neighbors") == [1, 3, 5]
+    assert model.best_score_ > 0.9
+
+
+def test_it_says_so_when_no_candidate_can_be_scored():
+    with pytest.warns(UserWarning, match="No candidate could be scored"):
+        KNeighborsClassifierCV(3).fit(*blobs(3))
+
+
+@pytest.mark.filterwarnings("ignore:No candidate could be scored")
 @pytest.mark.parametrize("rows", [1, 2, 3])
 def test_tiny_tables(rows):
     X, y = blobs(rows)
@@ -140,7 +154,7 @@ def test_several_outputs():
     assert KNeighborsClassifierCV().fit(X, both).score(X, both) == 1
 
 
-@pytest.mark.parametrize("cv", [None, Folds(3, repeats=2), GroupKFold(3)])
+@pytest.mark.parametrize("cv", [None, 3, Folds(3, repeats=2), GroupKFold(3)])
 def test_groups_keep_a_row_from_finding_its_twin(cv):
     random, groups = np.random.default_rng(0), np.repeat(np.arange(100), 2)
     X = random.normal(size=(100, 5))[groups] + random.normal(size=(200, 5)) / 1000

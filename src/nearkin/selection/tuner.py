@@ -20,7 +20,7 @@ from nearkin.selection.scoreboard import Scoreboard
 from nearkin.selection.settings import TuningSettings
 from nearkin.selection.trials import Trials
 from nearkin.selection.validation import Validation, plan_validation, voting
-from nearkin.voting import Sweep, read_voters
+from nearkin.voting import Sweep, Voters, read_voters
 
 #: Test rows are sampled so that a scan for their neighbours would take about this many nanoseconds.
 _SCAN_BUDGET = 4e9
@@ -62,7 +62,7 @@ def tune(
     if scored or settings.ensemble:
         validation = plan_validation(settings.cv, table, outputs[0], groups, random)
         validation = validation.sampled(_most_test_rows(settings, table), random)
-    votes = candidates.votes(settings, validation.fewest_rows(outputs[0]))
+    votes = candidates.votes(settings, _rows_in_reach(settings, table, validation, outputs[0]))
     board = Scoreboard(settings, outputs, validation, votes)
     spaces = candidates.spaces(settings, table, len(outputs), board)
     if scored and validation.splits:
@@ -104,8 +104,24 @@ def _try_all(
             advance(1)
     if len(failures) == len(board.spaces):
         raise failures[0][1]
+    if len(board.merits) > 1 and np.isnan(board.merits).all():
+        warnings.warn(
+            "No candidate could be scored, so the first was taken. Either k is above the number "
+            "of rows, or some row has no neighbour with a defined distance and a weight.",
+            stacklevel=4,
+        )
     for space, failure in failures if settings.has_grid else ():
         warnings.warn(f"{space._asdict()} scores NaN. {failure}", stacklevel=4)
+
+
+def _rows_in_reach(
+    settings: TuningSettings, table: Table, validation: Validation, voters: Voters
+) -> int:
+    """A graph of precomputed distances lists only so many neighbours of each row."""
+    rows, graph = validation.fewest_rows(voters), table.numbers
+    if settings.reading().metric == "precomputed" and not isinstance(graph, np.ndarray):
+        return min(rows, int(np.diff(graph.indptr).min()) - 1)
+    return rows
 
 
 def _most_test_rows(settings: TuningSettings, table: Table) -> int:

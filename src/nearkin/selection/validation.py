@@ -77,6 +77,8 @@ def plan_validation(
     cv: Any, table: Table, voters: Voters, groups: object, random: np.random.Generator
 ) -> Validation:
     """`cv` is None, Folds, or whatever scikit-learn takes, whose splits are then used as given."""
+    if groups is not None and isinstance(cv, int):  # scikit-learn would ignore the groups
+        cv = Folds(cv)
     if cv is not None and not isinstance(cv, Folds):
         return _from_sklearn(cv, voters, groups, random)
     if groups is not None:
