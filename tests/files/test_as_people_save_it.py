@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from nearkin.files import read_batches, read_table, read_whole
+from nearkin import KNeighborsClassifier
+from nearkin.files import read_batches, read_table, read_whole, streams
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -121,7 +122,10 @@ NOTED_FORMS = {
     "code block": (f"```csv\n{CLEAN}```\n", "title"),
     "units": (HEADER + ",,,$,[1],\n" + BODY, "row 2, which holds units"),
     "totals": (CLEAN + "Total,,,-1745.25,,\n", "row 5, which holds totals"),
-    "pandas index": ("," + HEADER + each_line(lambda line: f"{line[0]}0,{line}", BODY), "index"),
+    "pandas index": (
+        "," + HEADER + each_line(lambda line: f"{int(line[0]) - 1},{line}", BODY),
+        "index",
+    ),
     "R row names": (
         (HEADER + each_line(lambda line: f'"{line[0]}",{line}', BODY)).replace(",", "\t"),
         "index",
@@ -159,6 +163,13 @@ def test_form_streams_from_standard_input(form, monkeypatch, small_blocks):
         ("gbk", ["北京", "上海", "男"]),
         ("cp1252", ["£5 note", "São Paulo", "Größe"]),
         ("gbk", ["男", "女", "男"] * 50),
+        ("cp1252", ["café"]),
+        ("cp1252", ["in €", "word"]),
+        ("cp1252", ["Größe", "ação"]),
+        ("gbk", ["是", "否"] * 500),
+        ("utf-8", ["男", "é"]),
+        ("utf-16-be", ["男", "é"]),
+        ("cp1251", ["Новосибирск", "Казань"]),
         ("cp932", ["東京タワー", "おおさか", "京都"]),
     ],
 )
@@ -167,14 +178,25 @@ def test_code_pages(encoding, words, saved):
     assert read_table(saved(content.encode(encoding)))["word"].to_list() == words
 
 
-def test_first_accent_far_down_the_file(saved):
+def test_first_accent_far_down_the_file(saved, monkeypatch):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 1000)
     content = "n,word\n" + "1,plain\n" * 60_000 + "2,café\n"
     assert read_table(saved(content.encode("cp1252")))["word"][-1] == "café"
 
 
-def test_another_alphabet_asks_for_its_encoding(saved):
-    with pytest.raises(ValueError, match="--encoding"):
-        read_table(saved("n,city\n1,Новосибирск\n2,Казань\n".encode("cp1251")))
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("size", range(40, 48))
+def test_a_chunk_may_end_anywhere(encoding, size, saved, monkeypatch):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", size)
+    path = saved(("n,city\r\n" + "1,北京\r\n2,上海\r\n" * 9).encode(encoding))
+    assert read_table(path).rows() == [(1, "北京"), (2, "上海")] * 9
+
+
+def test_a_shuffled_index_is_kept_as_an_id_and_never_as_a_number(saved):
+    frame = read_table(saved(",x,y\n70,0.5,a\n3,1.5,b\n12,2.5,a\n"))
+    assert frame.to_dict(as_series=False)["index"] == ["70", "3", "12"]
+    model = KNeighborsClassifier(1).fit(frame.drop("y"), frame["y"])
+    assert model.kneighbors(frame.drop("y").with_columns(index=pl.lit("9")))[0].max() == 0
 
 
 def test_encoding_option(saved):

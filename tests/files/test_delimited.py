@@ -61,6 +61,8 @@ def test_missing_file():
         ("x;note\n1;a, b, c\n2;d, e, f\n", ["x", "note"], (1, "a, b, c")),
         ("x,tags\n1,a;b;c\n2,d;e;f\n", ["x", "tags"], (1, "a;b;c")),
         ('text\tmood\n"Go" he said\tup\nno\tdown\n', ["text", "mood"], ('"Go" he said', "up")),
+        ("x y\n1e-3 2.5E+4\n? 1\n", ["x", "y"], (0.001, 25000)),
+        ("said\nyes, do it\nno way\nnot now or ever\n", ["said"], ("yes, do it",)),
         ('size,n\n5" nail,1\n6" nail,2\n', ["size", "n"], ('5" nail', 1)),
     ],
 )
@@ -69,6 +71,12 @@ def test_header_and_delimiter(content, columns, first_row, saved):
     generated = [f"column_{n + 1}" for n in range(len(first_row))]
     assert (table.frame.columns, table.has_header) == (columns or generated, bool(columns))
     assert (table.frame.row(0), table.notes) == (first_row, ())
+
+
+@pytest.mark.parametrize("table", ["x,y\n1,a\n2,b\n", "1,2,3,a\n4,5,6,b\n"])
+def test_a_comma_in_a_title_does_not_make_it_the_header(table, saved):
+    titled = read_whole(saved("Loans by branch, 2024\n\n" + table))
+    assert titled.frame.equals(read_table(saved(table))) and "title" in titled.notes[0]
 
 
 def test_header_and_delimiter_options(saved):
@@ -130,6 +138,16 @@ def test_labels_and_codes_stay_as_typed(saved):
 def test_a_late_surprise_changes_the_whole_column(saved):
     frame = read_table(saved("a,b,c,d\n" + "1,1,1,\n" * 300 + "1.5,word,007,4\n"))
     assert frame.row(-1) == (1.5, "word", "007", 4)
+
+
+@pytest.mark.parametrize(
+    ("late", "first", "last"),
+    [("?", 0.5, None), ("NaN", 0.5, None), ('"1,000.5"', 0.5, 1000.5), ("word", "0.50", "word")],
+)
+def test_a_late_surprise_among_decimals(late, first, last, saved, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 1000)
+    frame = read_table(saved("x,label\n" + "0.50,1.0\n" * 300 + f"{late},2.50\n"), text=-1)
+    assert (frame.row(0), frame.row(-1)) == ((first, "1.0"), (last, "2.50"))
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet(saved):

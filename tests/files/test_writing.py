@@ -12,7 +12,8 @@ import pytest
 
 from nearkin.files import atomic_output, read_table, write_table, writing
 
-HARMLESS = ["-1", "+", "007", "NA", "-ve", "+1", "=", "<=50K", "-1e+5", 'a,"b"\nc', "é"]
+SIGNED = ["-1", "+1", "+", "-", "+/-", "--", "A+", "-ve", "+ve", "@home", "=", "<=50K", "-1e+5"]
+HARMLESS = [*SIGNED, "007", "NA", 'a,"b"\nc', "é"]
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /C x'!A0", "-2+3", "'=quoted"]
 LABELS = [*HARMLESS, *FORMULAS, "{=A1}", "https://example.org"]
 FRAME = pl.DataFrame({"=label": LABELS, "share": 1 / 3, "day": datetime(2024, 1, 31, 10, 30)})

@@ -24,5 +24,5 @@ def blank(cells: pl.Series) -> pl.Series:
         return cells.is_nan().fill_null(True)
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells.is_null()
-    words = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
-    return words.is_in(_BLANK_WORDS).fill_null(True)
+    words = pl.lit(cells).cast(pl.String).str.strip_chars().str.to_lowercase()
+    return pl.select(words.is_in(_BLANK_WORDS).fill_null(True)).to_series()

@@ -6,6 +6,7 @@ Every spelling reads one way only, but for the order of day and month in 01/02/2
 import polars as pl
 
 from nearkin.cells.blanks import AmbiguousCell
+from nearkin.cells.numbers import may_be_decorated
 
 ORDERS = ("dmy", "mdy")
 
@@ -54,6 +55,8 @@ def parse_dates(cells: pl.Series, date_format: str | None = None) -> pl.Series:
 
 def date_like(cells: pl.Series) -> pl.Series:
     """Which cells have the shape of a date: a quick first look."""
+    if not may_be_decorated(cells):
+        return pl.repeat(False, len(cells), eager=True)
     return _plain(cells).str.contains(_DATE_AND_TIME).fill_null(False)
 
 

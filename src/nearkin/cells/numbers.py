@@ -53,7 +53,16 @@ def parse_numbers(cells: pl.Series, decimal: str | None = None) -> pl.Series:
 def number_like(cells: pl.Series) -> pl.Series:
     """Which cells have the shape of a number, whatever the decimal mark: a quick first look."""
     is_plain = cells.cast(pl.Float64, strict=False).is_not_null()
+    if not may_be_decorated(cells):
+        return is_plain
     return is_plain | _plain(cells).str.contains(_DECORATED).fill_null(False)
+
+
+def may_be_decorated(cells: pl.Series) -> bool:
+    """Whether any cell has digits and is no plain number. If not, no grammar need be compiled."""
+    column = pl.lit(cells)
+    is_decorated = column.cast(pl.Float64, strict=False).is_null() & column.str.contains(r"\d")
+    return bool(pl.select(is_decorated.any()).item())
 
 
 def decimal_mark(cells: pl.Series) -> str | None:

@@ -7,12 +7,11 @@ and Polars applies it to a block of lines at once.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
 
 import polars as pl
 
 from nearkin import cells
-from nearkin.files.streams import Chunks, as_stream, read_block, read_line, split_lines
+from nearkin.files.streams import Chunks, ChunkStream, split_lines
 from nearkin.files.table import Table, distinct_names
 
 _TOKEN = "|".join(
@@ -55,10 +54,10 @@ class _Attribute:
 
 
 def read_arff(chunks: Chunks) -> Iterator[Table]:
-    stream = as_stream(chunks)
+    stream = ChunkStream(chunks)
     attributes, first_line = _read_header(stream)
     names = distinct_names(attribute.name for attribute in attributes)
-    block = read_block(stream)
+    block = stream.read_block()
     while True:
         lines = split_lines(block)
         tokens = _tokens(lines)
@@ -68,7 +67,7 @@ def read_arff(chunks: Chunks) -> Iterator[Table]:
         typed = (_typed(*pair, rows) for pair in zip(attributes, columns, strict=True))
         yield Table(pl.DataFrame(dict(zip(names, typed, strict=True))), rows)
         first_line += len(lines)
-        if not (block := read_block(stream)):
+        if not (block := stream.read_block()):
             return
 
 
@@ -83,11 +82,11 @@ def _unquoted(tokens: pl.Series) -> pl.Series:
     return tokens.str.slice(1).str.head(-1).str.replace_many(_ESCAPES).zip_with(is_quoted, tokens)
 
 
-def _read_header(stream: IO[bytes]) -> tuple[list[_Attribute], int]:
+def _read_header(stream: ChunkStream) -> tuple[list[_Attribute], int]:
     """The attributes, and the number of the line after @data."""
     attributes: list[_Attribute] = []
     number = 0
-    while line := read_line(stream).decode():
+    while line := stream.read_line().decode():
         number += 1
         tokens = [token for token in re.findall(_TOKEN, line) if not token.startswith("%")]
         keyword = tokens[0].lower() if tokens else ""

@@ -6,6 +6,7 @@ other columns do. Once a column has been read one way, a later batch cannot chan
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import compress
 from math import isnan
 from typing import TypeAlias
 
@@ -59,6 +60,11 @@ class ColumnTyper:
     def __call__(self, batch: Table) -> Table:
         columns = batch.frame.to_dict()
         text = self._options.text_columns(batch.frame.columns)
+        text.update(filter(None, [batch.index]))
+        if batch.delimiter is not None:
+            parsed = [name for name, column in columns.items() if column.dtype == pl.Float64]
+            self._marks.settled |= dict.fromkeys(parsed, ".")
+            columns |= {name: _without_nan(columns[name]) for name in parsed}
         strings = [name for name, column in columns.items() if column.dtype == pl.String]
         candidates = [name for name in strings if name not in text and not self._types_declared]
         typed: _Columns = {}
@@ -68,10 +74,9 @@ class ColumnTyper:
                 typed, plain = self._typed_columns(batch.frame[candidates], batch.delimiter)
             except cells.AmbiguousCell as error:
                 raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
-        for name in strings:
-            if name not in typed or (self._options.keep_text and name not in plain):
-                columns[name] = _tidy_text(columns[name], batch.delimiter is not None)
-                _check_cell_lengths(columns[name], batch.rows)
+        keeps_text = self._options.keep_text
+        untidy = [name for name in strings if name not in (plain if keeps_text else typed)]
+        columns |= _tidy_text(batch, untidy)
         as_text = {name: _as_text(columns[name]) for name in text}
         return replace(
             batch,
@@ -148,27 +153,28 @@ def _first_look(frame: pl.DataFrame) -> tuple[list[str], list[str], set[str]]:
     """The columns whose first cells could be numbers, dates and whole numbers."""
     head = frame.head(_SAMPLE_ROWS)
     sample = pl.concat(head.get_columns(), rechunk=True)
-    is_blank = cells.blank(sample)
-
-    def fitting(fits: pl.Series) -> list[str]:
-        columns = (fits | is_blank).reshape((head.width, head.height)).arr.all()
-        return [name for name, fit in zip(frame.columns, columns, strict=True) if fit]
-
-    is_whole = sample.cast(pl.Int64, strict=False).is_not_null()
-    return (
-        fitting(cells.number_like(sample)),
-        fitting(cells.date_like(sample)),
-        {*fitting(is_whole)},
+    shapes = pl.DataFrame(
+        {
+            "number": cells.number_like(sample),
+            "date": cells.date_like(sample),
+            "whole": sample.cast(pl.Int64, strict=False).is_not_null(),
+        }
     )
+    fits = shapes.to_numpy() | cells.blank(sample).to_numpy()[:, None]
+    by_column = fits.reshape(head.width, head.height, -1).all(axis=1)
+    numeric, dated, whole = (list(compress(frame.columns, fit)) for fit in by_column.T)
+    return numeric, dated, set(whole)
 
 
 def _complete(readings: Iterable[tuple[pl.Series, pl.Series]]) -> _Columns:
     """Of (text, values) pairs, the values that account for every cell that is not blank."""
-    return {
-        text.name: values
-        for text, values in readings
-        if values.count() and cells.blank(text.filter(values.is_null())).all()
-    }
+    return {text.name: values for text, values in readings if _accounts_for(values, text)}
+
+
+def _accounts_for(values: pl.Series, text: pl.Series) -> bool:
+    if values.count() in (0, text.count()):
+        return values.count() > 0
+    return cells.blank(text.filter(values.is_null()).unique()).all()
 
 
 def _plain_numbers(frame: pl.DataFrame, whole: set[str]) -> _Columns:
@@ -177,12 +183,12 @@ def _plain_numbers(frame: pl.DataFrame, whole: set[str]) -> _Columns:
     casts = frame.with_columns(
         integers.cast(pl.Int64, strict=False), (~integers).cast(pl.Float64, strict=False)
     )
-    return {
-        # The sum is the quickest test for a NaN.
-        cast.name: cast.fill_nan(None) if cast.dtype.is_float() and isnan(cast.sum()) else cast
-        for text, cast in zip(frame, casts, strict=True)
-        if cast.null_count() == text.null_count() < len(text)
-    }
+    return _complete(zip(frame, map(_without_nan, casts), strict=True))
+
+
+def _without_nan(numbers: pl.Series) -> pl.Series:
+    # The sum is the quickest test for a NaN.
+    return numbers.fill_nan(None) if isnan(numbers.sum()) else numbers
 
 
 def _digit_codes(frame: pl.DataFrame, numbers: _Columns) -> set[str]:
@@ -202,11 +208,20 @@ def _is_key(text: pl.Series, numbers: pl.Series) -> bool:
     return text.filter(numbers.is_not_null()).str.contains(r"^\s*\+?[0-9]+\s*$").all()
 
 
-def _tidy_text(column: pl.Series, is_delimited: bool) -> pl.Series:
-    column = column.str.strip_chars()
-    if is_delimited:
-        column = unguard_formulas(column)
-    return column.replace("", None) if column.str.len_bytes().min() == 0 else column
+def _tidy_text(batch: Table, names: list[str]) -> _Columns:
+    """These columns less their outer spaces, with null for an empty cell."""
+    if not names:
+        return {}
+    stripped = batch.frame[names].select(pl.all().str.strip_chars())
+    text = pl.all()
+    lengths = stripped.select(text.str.len_bytes())
+    is_guarded = stripped.select(text.str.starts_with("'").any()).row(0)
+    columns = {}
+    for column, sizes, guarded in zip(stripped, lengths, is_guarded, strict=True):
+        _check_cell_lengths(sizes, batch.rows)
+        column = unguard_formulas(column) if guarded and batch.delimiter else column
+        columns[column.name] = column.replace("", None) if sizes.min() == 0 else column
+    return columns
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -218,10 +233,10 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _check_cell_lengths(column: pl.Series, rows: pl.Series) -> None:
-    too_long = (column.str.len_bytes() > MAX_CELL_BYTES).arg_true()
+def _check_cell_lengths(sizes: pl.Series, rows: pl.Series) -> None:
+    too_long = (sizes > MAX_CELL_BYTES).arg_true()
     if len(too_long):
         raise ValueError(
-            f"row {rows[too_long[0]]}, column {column.name!r}: the cell is over the limit "
+            f"row {rows[too_long[0]]}, column {sizes.name!r}: the cell is over the limit "
             f"of {MAX_CELL_BYTES:,} bytes"
         )

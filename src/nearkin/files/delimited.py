@@ -11,30 +11,36 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import IO
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearkin.files.dialect import HEAD_ROWS, Dialect, find_dialect
+from nearkin.files.decimals import ShortcutFailed, decimal_places
+from nearkin.files.dialect import Dialect, find_dialect
 from nearkin.files.formulas import unguard_formulas
 from nearkin.files.grid import tidy_batches
-from nearkin.files.layout import Layout, find_layout
+from nearkin.files.layout import HEAD_ROWS, Layout, find_layout
 from nearkin.files.limits import MAX_CELL_BYTES
 from nearkin.files.options import WHITESPACE, ReadOptions
-from nearkin.files.streams import CHUNK_BYTES, Chunks, as_chunks, as_stream, read_block, read_line
+from nearkin.files.streams import Chunks, ChunkStream
 from nearkin.files.table import Table
 
+_Schema: TypeAlias = dict[str, type[pl.DataType]]
+
 _QUOTE, _NEWLINE = b'"\n'
+_HEAD_BYTES = 1 << 18
 _FEWEST_HEAD_ROWS = 12
 _MOST_LINES_IN_CELL = 1000
 # The end of a Markdown code block, and the end-of-file mark of DOS.
 _FOOTER = re.compile(r"\s*(```|\x1a)?\s*")
 
 
-def read_delimited(chunks: Chunks, options: ReadOptions, is_csv: bool) -> Iterator[Table]:
-    stream = as_stream(chunks)
+def read_delimited(
+    chunks: Chunks, options: ReadOptions, is_csv: bool, shortcut: bool
+) -> Iterator[Table]:
+    stream = ChunkStream(chunks)
     head = _read_head(stream)
     lines = [line.decode() for line in head]
     while lines and _FOOTER.fullmatch(lines[-1]):
@@ -47,58 +53,64 @@ def read_delimited(chunks: Chunks, options: ReadOptions, is_csv: bool) -> Iterat
     except csv.Error as error:
         raise ValueError(_explain(error)) from None
     layout = find_layout(grid, options, dialect.delimiter)
-    if layout.names is not None:
+    if layout.names is not None and "'" in "".join(layout.names):
         layout = replace(layout, names=unguard_formulas(pl.Series(layout.names)).to_list())
-    stream = as_stream(chain(head, as_chunks(stream)))
-    for batch in tidy_batches(_batches(stream, dialect, layout), layout, options):
+    stream.put_back(b"".join(head))
+    decimals = decimal_places(grid[layout.first_data :], layout, options) if shortcut else []
+    for batch in tidy_batches(_batches(stream, dialect, layout, decimals), layout, options):
         yield replace(batch, delimiter=dialect.delimiter)
 
 
-def _read_head(stream: IO[bytes]) -> list[bytes]:
+def _read_head(stream: ChunkStream) -> list[bytes]:
     lines: list[bytes] = []
     size = 0
-    while len(lines) < HEAD_ROWS and (size < CHUNK_BYTES or len(lines) < _FEWEST_HEAD_ROWS):
-        if not (line := read_line(stream)):
+    while len(lines) < HEAD_ROWS and (size < _HEAD_BYTES or len(lines) < _FEWEST_HEAD_ROWS):
+        if not (line := stream.read_line()):
             break
         lines.append(line)
         size += len(line)
     return lines
 
 
-def _lines(stream: IO[bytes]) -> Iterator[str]:
-    while line := read_line(stream):
+def _lines(stream: ChunkStream) -> Iterator[str]:
+    while line := stream.read_line():
         yield line.decode()
 
 
-def _batches(stream: IO[bytes], dialect: Dialect, layout: Layout) -> Iterator[Table]:
+def _batches(
+    stream: ChunkStream, dialect: Dialect, layout: Layout, decimals: list[int]
+) -> Iterator[Table]:
     for _ in islice(dialect.records(_lines(stream), strict=False), layout.first_data):
         pass
     row = layout.first_data + 1
+    schema = _schema(layout.width) | dict.fromkeys(map(str, decimals), pl.Float64)
     while block := _read_records(stream, dialect):
-        frame = _parse_regular(block, dialect, layout.width)
+        frame = _parse_regular(block, dialect, schema)
         if frame is None:
+            if decimals:
+                raise ShortcutFailed
             frame = _parse_irregular(block, stream, dialect, layout.width, row)
         yield Table.numbered(frame, row)
         row += frame.height
 
 
-def _read_records(stream: IO[bytes], dialect: Dialect) -> bytes:
+def _read_records(stream: ChunkStream, dialect: Dialect) -> bytes:
     """A block that does not end inside a quoted cell, if a few more lines can see to that."""
-    pieces = [read_block(stream)]
+    pieces = [stream.read_block()]
     if dialect.quoted and b'"' in pieces[0]:
         quotes = np.count_nonzero(np.frombuffer(pieces[0], np.uint8) == _QUOTE)
         while quotes % 2 and len(pieces) < _MOST_LINES_IN_CELL:
-            pieces.append(read_line(stream))
+            pieces.append(stream.read_line())
             quotes += pieces[-1].count(b'"')
     block = b"".join(pieces)
     return block + b"\n" if block and not block.endswith(b"\n") else block
 
 
-def _schema(width: int) -> dict[str, type[pl.String]]:
+def _schema(width: int) -> _Schema:
     return dict.fromkeys(map(str, range(width)), pl.String)
 
 
-def _parse_regular(block: bytes, dialect: Dialect, width: int) -> pl.DataFrame | None:
+def _parse_regular(block: bytes, dialect: Dialect, schema: _Schema) -> pl.DataFrame | None:
     if dialect.delimiter == WHITESPACE:
         block = _single_spaced(block)
     codes, delimiter = np.frombuffer(block, np.uint8), ord(dialect.delimiter)
@@ -109,8 +121,8 @@ def _parse_regular(block: bytes, dialect: Dialect, width: int) -> pl.DataFrame |
     try:
         # The header keeps Polars from judging the block by its first bytes or its first row.
         frame = pl.read_csv(
-            dialect.delimiter.join(_schema(width)).encode() + b"\n" + block,
-            schema=_schema(width),
+            dialect.delimiter.join(schema).encode() + b"\n" + block,
+            schema=schema,
             separator=dialect.delimiter,
             quote_char='"' if has_quotes else None,
         )
@@ -154,13 +166,13 @@ def _has_short_rows(
 
 
 def _parse_irregular(
-    block: bytes, stream: IO[bytes], dialect: Dialect, width: int, first_row: int
+    block: bytes, stream: ChunkStream, dialect: Dialect, width: int, first_row: int
 ) -> pl.DataFrame:
     """Parse the block, and as many more lines of the stream as its last row needs."""
     lines = io.BytesIO(block)
     rows: list[list[str]] = []
     try:
-        for row in dialect.records(chain(_lines(lines), _lines(stream))):
+        for row in dialect.records(chain(map(bytes.decode, lines), _lines(stream))):
             if len(row) != width and not _FOOTER.fullmatch("".join(row)):
                 raise ValueError(_ragged(first_row + len(rows), len(row), width))
             rows.append(row if len(row) == width else [""] * width)

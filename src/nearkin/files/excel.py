@@ -8,13 +8,12 @@ from collections.abc import Iterator
 import fastexcel
 import polars as pl
 
-from nearkin.files.dialect import HEAD_ROWS
 from nearkin.files.grid import tidy_batches
-from nearkin.files.layout import find_layout
+from nearkin.files.layout import HEAD_ROWS, find_layout
 from nearkin.files.limits import MAX_SHEET_CELLS
 from nearkin.files.options import ReadOptions, name_key
-from nearkin.files.streams import ZIP_MAGIC
 from nearkin.files.table import Table
+from nearkin.files.unpacking import ZIP_MAGIC
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
 

@@ -14,6 +14,4 @@ def guard_formulas(cells: pl.Series) -> pl.Series:
 
 
 def unguard_formulas(cells: pl.Series) -> pl.Series:
-    if not cells.str.starts_with("'").any():
-        return cells
     return cells.str.replace(f"^'({_FORMULA})", "$1")

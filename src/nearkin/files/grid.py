@@ -1,28 +1,31 @@
 """From the bare cells under a header to a table, for text files and sheets alike.
 
-Blank rows and nameless blank columns go, and so do a saved index and a row of totals.
+Blank rows and nameless blank columns go, and so does a row of totals. The index that pandas or R
+saved stays only if it says more than each row's place.
 """
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
 
-from nearkin.cells import number_like, parse_numbers
+from nearkin.cells import parse_numbers
 from nearkin.files.layout import Layout
 from nearkin.files.options import ReadOptions
 from nearkin.files.table import Table, distinct_names, generated_name
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0")
+_KEY_NAME = "index"
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?")
 
 
 def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions) -> Iterator[Table]:
-    """Name and tidy batches of String cells. The first one with rows settles the columns."""
+    """Name and tidy batches of cells. The first one with rows settles the columns."""
     names: dict[int, str] | None = None
     empty: list[int] = []
+    key = None
     notes = layout.notes
     for batch in map(_without_blank_rows, batches):
         if batch.frame.is_empty():
@@ -31,13 +34,20 @@ def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions)
         if names is None:
             empty = _nameless_blank_columns(batch.frame, layout, options)
             index = _saved_index(batch.frame, layout, options, empty)
-            names = _names(layout, options, left_out={*empty, *index})
+            key = _index_key(batch.frame, layout, options, index)
+            index = [place for place in index if place != key]
+            names = column_names(layout, options, left_out={*empty, *index}, key=key)
             notes += ("left out the nameless first column, a saved index",) * len(index)
         _check_still_blank(batch, empty)
         frame = batch.frame[:, list(names)]
         frame.columns = list(names.values())
-        has_header = layout.names is not None
-        yield replace(batch, frame=frame, has_header=has_header, notes=notes + batch.notes)
+        yield replace(
+            batch,
+            frame=frame,
+            has_header=layout.names is not None,
+            notes=notes + batch.notes,
+            index=None if key is None else names[key],
+        )
         notes = ()
     if names is None:
         named = distinct_names(filter(None, layout.names or ()))
@@ -45,6 +55,8 @@ def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions)
 
 
 def _is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
     return (cells.str.strip_chars() == "").fill_null(True)
 
 
@@ -62,13 +74,13 @@ def _without_blank_rows(batch: Table) -> Table:
 
 def _without_totals(batch: Table) -> Table:
     """Leave out a last row that is headed Total, if it does hold the sum of a column."""
-    last = next(filter(None, batch.frame.row(-1)), "")
+    last = str(next(filter(None, batch.frame.row(-1)), ""))
     if batch.frame.height < 3 or not _TOTAL.fullmatch(last.strip()):
         return batch
     for column in batch.frame.iter_columns():
-        for decimal in ".," if number_like(column.tail(1)).item() else "":
-            *_, total = numbers = parse_numbers(column, decimal)
-            if total and math.isclose(numbers.head(-1).sum(), total, rel_tol=1e-3):
+        for decimal in ".,":
+            numbers = parse_numbers(column, decimal)
+            if numbers[-1] and math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3):
                 kept = batch.filter(batch.rows < batch.rows[-1])
                 return kept.noting(f"left out row {batch.rows[-1]}, which holds totals")
     return batch
@@ -90,24 +102,40 @@ def _saved_index(
     places = [i for i in range(layout.width) if i not in empty]
     index = []
     for place in places[:-1]:
-        if not _INDEX_NAME.fullmatch(layout.names[place]):
-            break
-        if frame.to_series(place).str.strip_chars().cast(pl.UInt64, strict=False).has_nulls():
+        if not _INDEX_NAME.fullmatch(layout.names[place]) or _counts(frame, place).has_nulls():
             break
         index.append(place)
     return index
 
 
-def _names(layout: Layout, options: ReadOptions, left_out: set[int]) -> dict[int, str]:
+def _counts(frame: pl.DataFrame, place: int) -> pl.Series:
+    return frame.to_series(place).cast(pl.String).str.strip_chars().cast(pl.UInt64, strict=False)
+
+
+def _index_key(
+    frame: pl.DataFrame, layout: Layout, options: ReadOptions, index: list[int]
+) -> int | None:
+    """The column of a saved index that identifies rows, as it does after a shuffle or a filter."""
+    if not index or _KEY_NAME in (layout.names or ()):
+        return None
+    counts = _counts(frame, index[-1])
+    only_counts = counts[0] <= 1 and (counts.diff() == 1).all()
+    is_key = counts.is_unique().all() and not only_counts
+    return index[-1] if is_key or _KEY_NAME in options.columns else None
+
+
+def column_names(
+    layout: Layout, options: ReadOptions, left_out: Container[int], key: int | None = None
+) -> dict[int, str]:
+    """The name for each place that is kept. `key` is the place of a saved index."""
     places = [i for i in range(layout.width) if i not in left_out]
     if layout.names is not None:
-        names = distinct_names(layout.names[i] for i in places)
+        names = distinct_names(_KEY_NAME if i == key else layout.names[i] for i in places)
     elif not options.columns:
         names = distinct_names([""] * len(places))
     elif not (names := _expected_names(options, len(places))):
-        expected = ", ".join(map(repr, options.columns[:12])) + ", ..." * (
-            len(options.columns) > 12
-        )
+        expected = ", ".join(map(repr, options.columns[:12]))
+        expected += ", ..." if len(options.columns) > 12 else ""
         raise ValueError(
             f"it has no header, and its {len(places)} columns cannot be matched to {expected}; "
             "add a row of column names"

@@ -16,6 +16,7 @@ from nearkin.cells import blank, date_like, number_like
 from nearkin.files.limits import check_width
 from nearkin.files.options import ReadOptions, name_key
 
+HEAD_ROWS = 200
 _BLANK, _VALUE, _WORD = range(3)
 _AMPLE_ROWS = 20
 _PLAIN_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
@@ -74,6 +75,10 @@ class _Head:
         has_values = self.count(row, _VALUE) > self.count(row, _WORD)
         return has_values and self.is_full(row) and len(row.cells) >= self.width and not is_comment
 
+    def stands_apart(self, row: _Row) -> bool:
+        """Whether a blank row follows, as one often does a title."""
+        return any(other.place > row.place + 1 for other in self.below(row)[:1])
+
     def below(self, row: _Row) -> list[_Row]:
         return [other for other in self.rows if other.place > row.place]
 
@@ -130,9 +135,10 @@ def _find_header(head: _Head, options: ReadOptions) -> _Row | None:
     def matches(row: _Row) -> int:
         return len(known.intersection(map(name_key, row.cells))) if known else 0
 
-    def merit(row: _Row) -> tuple[int, bool, bool, int]:
+    def merit(row: _Row) -> tuple[int, ...]:
         fits = len(row.cells) == head.width and not row.cells[0].startswith("#")
-        return matches(row), fits, not head.count(row, _VALUE), len({*row.cells[1:]} - {""})
+        names = len({*row.cells[1:]} - {""})
+        return matches(row), fits, not head.count(row, _VALUE), names, not head.stands_apart(row)
 
     above_data = takewhile(lambda row: not head.is_data(row), head.rows)
     worded = [row for row in above_data if head.is_full(row) and head.count(row, _WORD)]
@@ -180,6 +186,8 @@ def _is_axis(head: _Head, row: _Row, numbers: list[float]) -> bool:
 
 def _is_title(head: _Head, row: _Row) -> bool:
     if row.cells[0].startswith("#") and (len(row.cells) != head.width or not head.is_full(row)):
+        return True
+    if len(row.cells) < head.width - 1 and row.kinds[0] == _WORD and head.stands_apart(row):
         return True
     is_lone_word = row.filled == 1 and row.kinds[0] == _WORD and head.familiarity(row) <= 0
     return is_lone_word and not head.is_full(row)

@@ -1,9 +1,11 @@
 """Reading a table from any source, whole or in batches. Its content tells its format."""
 
+import os
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +14,15 @@ import polars as pl
 from nearkin import datasets
 from nearkin.files import records, streams
 from nearkin.files.column_types import ColumnTyper
+from nearkin.files.decimals import ShortcutFailed
+from nearkin.files.decoding import as_utf8
 from nearkin.files.delimited import read_delimited
 from nearkin.files.options import ReadOptions
 from nearkin.files.sources import Source, describe_source, is_url, local_path
 from nearkin.files.table import Table, join_batches
+from nearkin.files.unpacking import ZIP_MAGIC, unpacked
 
-_WORKBOOK_MAGIC = (streams.ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
+_WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _PARQUET_START = re.compile(rb"PAR1[\x00-\x08\x15-\x19]")
 _ARFF_START = re.compile(rb"(?i)(?:\s|%[^\n]*\n)*+@(?:relation|attribute)\s")
@@ -66,7 +71,21 @@ def read_table(
 
 def read_whole(source: Source, options: ReadOptions | None = None) -> Table:
     """As `read_table`, with the file's row numbers and with notes in place of warnings."""
-    with _opened(source, options or ReadOptions(), limited=True) as (batches, type_columns):
+    options = options or ReadOptions()
+    if _can_reread(source):
+        with suppress(ShortcutFailed):
+            return _joined(source, options, shortcut=True)
+    return _joined(source, options, shortcut=False)
+
+
+def _can_reread(source: Source) -> bool:
+    path = local_path(source)
+    # Unlike Path.is_file, this leaves every error to the read itself.
+    return path is not None and os.path.isfile(path) and not path.is_relative_to("/dev")  # noqa: PTH113
+
+
+def _joined(source: Source, options: ReadOptions, shortcut: bool) -> Table:
+    with _opened(source, options, limited=True, shortcut=shortcut) as (batches, type_columns):
         return replace(type_columns(join_batches(batches)), source=describe_source(source))
 
 
@@ -75,20 +94,21 @@ def read_batches(source: Source, options: ReadOptions | None = None) -> Iterator
 
     Each batch is typed by its own cells, so one with a stray word in a column has text there.
     """
-    with _opened(source, options or ReadOptions(), limited=False) as (batches, type_columns):
+    options = options or ReadOptions()
+    with _opened(source, options, limited=False, shortcut=False) as (batches, type_columns):
         for batch in batches:
             yield replace(type_columns(batch), source=describe_source(source))
 
 
 @contextmanager
 def _opened(
-    source: Source, options: ReadOptions, limited: bool
+    source: Source, options: ReadOptions, limited: bool, shortcut: bool
 ) -> Iterator[tuple[Iterator[Table], ColumnTyper]]:
     """The untyped batches and their typer. An error inside the block gets the source's name."""
     name = describe_source(source)
     try:
         with ExitStack() as cleanup:
-            batches, types_declared = _untyped_batches(source, options, limited, cleanup)
+            batches, types_declared = _untyped_batches(source, options, limited, shortcut, cleanup)
             yield batches, ColumnTyper(options, types_declared)
     except FileNotFoundError:
         bundled = ", ".join(datasets.LABEL_COLUMNS)
@@ -101,7 +121,7 @@ def _opened(
 
 
 def _untyped_batches(
-    source: Source, options: ReadOptions, limited: bool, cleanup: ExitStack
+    source: Source, options: ReadOptions, limited: bool, shortcut: bool, cleanup: ExitStack
 ) -> tuple[Iterator[Table], bool]:
     """The source's batches, and whether it declares which of its columns are text."""
     if is_url(source):
@@ -109,7 +129,8 @@ def _untyped_batches(
     path = local_path(source)
     if path is not None and path.is_dir():
         return records.read_parquet(path), False
-    start, chunks = streams.peek(streams.open_chunks(path, cleanup))
+    file = cleanup.enter_context(path.open("rb")) if path else sys.stdin.buffer
+    start, chunks = streams.peek(streams.as_chunks(file))
     if path is not None and start.startswith(_SQLITE_MAGIC):
         return _read_database(path, options), False
     if options.table is not None or options.query is not None:
@@ -117,7 +138,7 @@ def _untyped_batches(
     if path is not None and path.is_file() and _PARQUET_START.match(start):
         return records.read_parquet(path), False
 
-    start, chunks = streams.peek(streams.unpacked(chunks, limited))
+    start, chunks = streams.peek(unpacked(chunks, limited))
     if start.startswith(_WORKBOOK_MAGIC):
         from nearkin.files.excel import read_excel
 
@@ -126,14 +147,13 @@ def _untyped_batches(
         raise ValueError("--sheet is for workbooks, and this is not one")
     if _PARQUET_START.match(start):
         return records.read_parquet(b"".join(chunks)), False
-    return _read_text(streams.as_utf8(chunks, options.encoding), path, options)
+    return _read_text(as_utf8(chunks, options.encoding), path, options, shortcut)
 
 
 def _read_text(
-    chunks: streams.Chunks, path: Path | None, options: ReadOptions
+    chunks: streams.Chunks, path: Path | None, options: ReadOptions, shortcut: bool
 ) -> tuple[Iterator[Table], bool]:
     start, chunks = streams.peek(chunks)
-    suffixes = {suffix.lower() for suffix in path.suffixes} if path else set()
     if _ARFF_START.match(start):
         from nearkin.files.arff import read_arff
 
@@ -144,7 +164,8 @@ def _read_text(
         return records.read_json_array(chunks), False
     if re.match(rb"(?i)\s*<(?:!doctype|html|\?xml)", start):
         raise ValueError("it is a web page or XML, not a table; save the table as CSV")
-    return read_delimited(chunks, options, is_csv=bool(suffixes & {".csv", ".tsv"})), False
+    is_csv = path is not None and not {".csv", ".tsv"}.isdisjoint(map(str.lower, path.suffixes))
+    return read_delimited(chunks, options, is_csv, shortcut), False
 
 
 def _read_database(database: str | Path, options: ReadOptions) -> Iterator[Table]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from nearkin.files.streams import Chunks, as_stream, read_block, split_lines
+from nearkin.files.streams import Chunks, ChunkStream, split_lines
 from nearkin.files.table import Table, distinct_names
 
 BATCH_ROWS = 65_536
@@ -82,9 +82,9 @@ def numbered(frames: Iterable[pl.DataFrame]) -> Iterator[Table]:
 
 
 def read_json_lines(chunks: Chunks) -> Iterator[Table]:
-    stream, first_line = as_stream(chunks), 1
+    stream, first_line = ChunkStream(chunks), 1
     seen = pl.DataFrame()
-    while block := read_block(stream):
+    while block := stream.read_block():
         lines = split_lines(block)
         rows = (lines.str.strip_chars() != "").arg_true().cast(pl.Int64) + first_line
         if len(rows):

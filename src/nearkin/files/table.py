@@ -22,6 +22,8 @@ class Table:
     """What was left out and why, for the user to see."""
     delimiter: str | None = None
     """Of a text file."""
+    index: str | None = None
+    """The column that holds an index saved by pandas or R. It stays text, being no quantity."""
     date_order: str | None = None
     """The order, "dmy" or "mdy", that the file's dates showed: a hint for later files."""
     as_typed: pl.DataFrame | None = None

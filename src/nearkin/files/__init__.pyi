@@ -1,0 +1,11 @@
+from .atomic import atomic_output as atomic_output
+from .atomic import check_output as check_output
+from .model_file import load_model as load_model
+from .model_file import save_model as save_model
+from .options import ReadOptions as ReadOptions
+from .reading import read_batches as read_batches
+from .reading import read_table as read_table
+from .reading import read_whole as read_whole
+from .sources import describe_source as describe_source
+from .table import Table as Table
+from .writing import write_table as write_table
