@@ -86,6 +86,10 @@ def test_header_and_delimiter_options(saved):
     assert read_table(saved("a,b\n1,2\n"), delimiter="none", header=False).shape == (2, 1)
 
 
+def test_a_stray_nul_is_text(saved):
+    assert read_table(saved("x;y\n1,5;a\0b\n"), encoding="utf-8").rows() == [(1.5, "a\0b")]
+
+
 def test_header_alone_is_an_empty_table(saved):
     frame = read_table(saved("a,b\n"))
     assert (frame.columns, frame.height) == (["a", "b"], 0)
@@ -190,6 +194,11 @@ def test_true_ambiguity_names_its_option(content, message, option, value, saved)
 def test_other_columns_settle_an_ambiguous_one(saved):
     table = read_whole(saved("a;b;c;d\n1.234;0,5;01/02/2024;13/02/2024\n"))
     assert (table.frame["a"][0], table.frame["c"][0].month, table.date_order) == (1234, 2, "dmy")
+
+
+def test_a_date_pattern_with_minutes_and_no_hours_is_refused(saved):
+    with pytest.raises(ValueError, match="date pattern '%Y-%M'"):
+        read_table(saved("day,n\n2024-01,5\n"), date_format="%Y-%M")
 
 
 def test_date_pattern_comes_before_numbers(saved):

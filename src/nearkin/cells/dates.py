@@ -41,7 +41,7 @@ def parse_dates(cells: pl.Series, date_format: str | None = None) -> pl.Series:
         return _in_utc(cells)
     cells = cells.cast(pl.String)
     if date_format is not None and date_format not in ORDERS:
-        return _in_utc(cells.str.strip_chars().str.to_datetime(date_format, strict=False))
+        return _parse_pattern(cells, date_format)
     if (dates := _parse_iso(cells)) is not None:
         return dates
     spellings = cells.drop_nulls().unique(maintain_order=True)
@@ -68,6 +68,14 @@ def date_order(cells: pl.Series) -> str | None:
 
 def _in_utc(moments: pl.Series) -> pl.Series:
     return moments.cast(pl.Datetime("us"))
+
+
+def _parse_pattern(cells: pl.Series, pattern: str) -> pl.Series:
+    try:
+        return _in_utc(cells.str.strip_chars().str.to_datetime(pattern, strict=False))
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).splitlines()[0]
+        raise ValueError(f"the date pattern {pattern!r} cannot be used ({reason})") from None
 
 
 def _parse_iso(cells: pl.Series) -> pl.Series | None:

@@ -59,7 +59,8 @@ def _sniff(lines: list[str]) -> str:
         return marks[0] if marks else WHITESPACE
     import clevercsv
 
-    found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], [*marks, WHITESPACE])
+    sample = text[:_SAMPLE_CHARACTERS].replace("\0", "")  # which CleverCSV refuses
+    found = clevercsv.Detector().detect(sample, [*marks, WHITESPACE])
     if found is None:
         raise ValueError("it is unclear what separates its cells; name that with --delimiter")
     return found.delimiter or NO_DELIMITER
