@@ -115,6 +115,7 @@ def test_undefined_input_is_refused_by_name(name, row, cause):
     [
         ("nope", 2, None, "unknown metric"),
         ("minkowski", 0, None, "above 0"),
+        ("minkowski", 0.0001, None, "so small"),
         ("minkowski", 2, {"w": [1]}, "each of the 2 features"),
         ("minkowski", 2, {"w": [1, -1]}, "not negative"),
         ("cosine", 2, {"gamma": 1}, "no parameter 'gamma'"),
@@ -124,6 +125,31 @@ def test_undefined_input_is_refused_by_name(name, row, cause):
 def test_bad_parameters_are_refused(name, p, params, cause):
     with pytest.raises(ValueError, match=cause):
         make_metric(name, draw(2)[1], p, params)
+
+
+@pytest.mark.parametrize(("idle", "unit"), [(1e9, 1), (1, 1e-8)])
+def test_a_column_of_weight_zero_plays_no_part_however_large_its_powers(idle, unit):
+    queries, rows = draw(3)
+    metric, units = make_metric("minkowski", rows, 50, {"w": [0, 1, 1]}), [idle, unit, unit]
+    want = unit * cdist(queries[:, 1:], rows[:, 1:], "minkowski", p=50)
+    np.testing.assert_allclose(all_pairs(metric, queries * units, rows * units), want, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "name", ["sqeuclidean", "seuclidean", "mahalanobis", "rbf", "nan_euclidean"]
+)
+def test_rows_whose_squares_vanish_are_refused(name):
+    rows = draw(3)[1]
+    with pytest.raises(ValueError, match="too small to square"):
+        make_metric(name, rows * 1e-200)
+    rows[0] = 1e-200
+    assert make_metric(name, rows).name == make_metric(name, 0 * rows).name == name
+
+
+def test_a_mahalanobis_distance_that_overflows_is_infinite():
+    queries, rows = draw(3)
+    rows = rows.cumsum(axis=1) * 1e-9
+    assert np.isposinf(all_pairs(make_metric("mahalanobis", rows), queries * 1e149, rows)).all()
 
 
 def test_joined_parts_add_up_column_by_column():

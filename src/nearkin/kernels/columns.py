@@ -35,6 +35,7 @@ class Columns:
     stop: Lanes
     rows: int = 1
     striped: bool = True
+    weigh: Combine = operator.mul  # a term and its weight
 
     @property
     def count(self) -> Lanes:
@@ -65,7 +66,7 @@ class Columns:
     ) -> None:
         a, b = self.code.alike(self.read_query(column, width), self.read_row(column, width))
         for total, term in zip(totals, terms(a, b), strict=True):
-            weighted = term * self.weights.load(column, width) if self.weights else term
+            weighted = self.weigh(term, self.weights.load(column, width)) if self.weights else term
             total.set(combine(total.get(), weighted))
 
 

@@ -61,15 +61,16 @@ class Minkowski(Formula):
         return key.apply("pow", 1 / self.parameter)
 
     def key(self, columns: Columns) -> Lanes:
-        return columns.total(lambda a, b: self.to_key(abs(a - b)))
+        guarded = dataclasses.replace(columns, weigh=_times_weight)
+        return guarded.total(lambda a, b: self.to_key(abs(a - b)))
 
     def distance(self, columns: Columns) -> Lanes:
         key = self.key(columns)
         distance = Variable(self.from_key(key))
         with columns.code.when((key < SMALLEST_SAFE_KEY) | (key > LARGEST_SAFE_KEY), likely=False):
-            largest = Chebyshev().key(dataclasses.replace(columns, weights=None))
+            largest = Chebyshev().key(dataclasses.replace(columns, weigh=_if_weighted))
             with columns.code.when(largest > 0):
-                plain = dataclasses.replace(columns, striped=False)
+                plain = dataclasses.replace(columns, striped=False, weigh=_times_weight)
                 scaled = plain.total(lambda a, b: self.to_key(abs(a - b) / largest))
                 distance.set(largest * self.from_key(scaled))
         return distance.get()
@@ -228,6 +229,15 @@ class Yule(Jaccard):
     def compare(self, both: Lanes, only_a: Lanes, only_b: Lanes, columns: Lanes) -> Lanes:
         neither = columns - both - only_a - only_b
         return _ratio(2 * only_a * only_b, both * neither + only_a * only_b)
+
+
+def _if_weighted(term: Lanes, weight: Lanes) -> Lanes:
+    return (weight > 0).choose(term, 0)
+
+
+def _times_weight(term: Lanes, weight: Lanes) -> Lanes:
+    """A power may overflow, and infinity times a weight of 0 would be NaN."""
+    return _if_weighted(term * weight, weight)
 
 
 def _square(value: Lanes) -> Lanes:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.columns import against, row_reader
 from nearkin.kernels.compile import inline, kernel, operation
-from nearkin.kernels.formulas import Formula
+from nearkin.kernels.formulas import SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.lanes import F64, Code, Lanes, Memory, generated
 
 
@@ -104,7 +104,8 @@ class MahalanobisRuler(NamedTuple):
         for column in range(self.rows.shape[1]):
             gap = self.queries[query, column] - self.rows[row, column]
             total += gap * _weighted_gaps(self, query, row, column)
-        return math.sqrt(max(total, 0.0))
+        # Terms that overflow with opposite signs leave NaN.
+        return math.inf if math.isnan(total) else math.sqrt(max(total, 0.0))
 
     def reach(self, radius: float) -> float:
         return radius
@@ -153,7 +154,9 @@ class PoweredRuler(NamedTuple):
         return self.weight * _raise(measure(self.inner, query, row), self.power)
 
     def reach(self, radius: float) -> float:
-        return reach(self.inner, _raise(radius / self.weight, 1 / self.power))
+        # A small distance may have underflowed to 0 when it was raised.
+        raised = (radius + SMALLEST_SAFE_KEY) / self.weight + SMALLEST_SAFE_KEY
+        return reach(self.inner, _raise(raised, 1 / self.power))
 
     def prefetch(self, row: int) -> None:
         prefetch(self.inner, row)

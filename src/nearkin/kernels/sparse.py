@@ -54,6 +54,7 @@ class SparseColumns:
     row: Lanes
     weights: Memory | None
     striped: bool = False
+    weigh: Combine = operator.mul
 
     @property
     def count(self) -> Lanes:
@@ -67,7 +68,7 @@ class SparseColumns:
 
         def add(column: Lanes, a: Lanes, b: Lanes) -> None:
             for total, term in zip(totals, terms(a, b), strict=True):
-                weighted = term * self.weights.load(column) if self.weights else term
+                weighted = self.weigh(term, self.weights.load(column)) if self.weights else term
                 total.set(combine(total.get(), weighted))
 
         with code.repeat(lambda: own.has_more() & other.has_more()):

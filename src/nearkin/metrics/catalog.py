@@ -11,7 +11,7 @@ from nearkin.arrays import Array, Floats
 from nearkin.kernels import formulas
 from nearkin.metrics.base import Metric
 from nearkin.metrics.callables import UserMetric
-from nearkin.metrics.checks import check_values
+from nearkin.metrics.checks import check_squares, check_values
 from nearkin.metrics.points import Objects, Parts, Points, Strings, is_sparse
 from nearkin.metrics.precomputed import Precomputed
 from nearkin.metrics.sparse import SparseMetric
@@ -68,6 +68,8 @@ def _minkowski(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metr
         raise ValueError(f"p must be a number above 0, not {p!r}")
     p, weights = float(p), _per_column(params, "w", rows)
     kept = None if weights is None else {"w": weights}
+    if p < 1 and math.log2(rows.shape[1] if weights is None else weights.sum()) > 1000 * p:
+        raise ValueError(f"p = {p:g} is so small that distances overflow; use a larger p")
     if not is_sparse(rows):
         return Minkowski(name, rows, p, weights, kept)
     metric = SparseMetric(name, rows, minkowski_formula(p, weights), kept, triangle=p >= 1)
@@ -148,6 +150,8 @@ _ON_VECTORS: dict[str, Callable[[str, Array, float, dict[str, Any]], Metric]] = 
 }
 # Under these a column of two zeros still counts, or the spread of every column is needed.
 _DENSE_ONLY = ("correlation", "haversine", "mahalanobis", "nan_euclidean", "rbf", "seuclidean")
+# These square values with nothing to fall back on, as Minkowski's formula has.
+_SQUARING = ("mahalanobis", "nan_euclidean", "rbf", "seuclidean", "sqeuclidean")
 _ON_STRINGS = ("levenshtein", "normalized_levenshtein")
 METRIC_NAMES = tuple(sorted((*_ON_VECTORS, *_ON_STRINGS, "pyfunc")))
 
@@ -181,6 +185,8 @@ def _as_numbers(name: str, points: Points) -> Array:
         )
     if is_sparse(points) and name in _DENSE_ONLY:
         raise ValueError(f"metric {name!r} is not valid for sparse input; use X.toarray()")
+    if name in _SQUARING:
+        check_squares(points if isinstance(points, np.ndarray) else points.data, name)
     return points
 
 

@@ -8,7 +8,7 @@ from nearkin.kernels.rows import largest_pattern
 from nearkin.metrics.embedding import lengths
 from nearkin.threads import run_all, spans
 
-LARGEST_VALUE = 1e150
+SMALLEST_VALUE, LARGEST_VALUE = 1e-140, 1e150
 SHORTEST_ROW, LONGEST_ROW = 1e-70, 1e70
 _CHUNK_VALUES = 1 << 20
 
@@ -48,6 +48,19 @@ def check_values(vectors: Array, *, allow_nan: bool = False) -> None:
         if not where:
             raise ValueError(message)
         raise RowError(message, int(place[0]), f" holds {what}{advice or '; give it a number'}")
+
+
+def check_squares(vectors: Array, metric: str) -> None:
+    """Refuse a table in which every value is too small to square, unless all are 0."""
+    for part in (vectors[:1], vectors):
+        largest = float(np.fmax.reduce(np.abs(part), axis=None, initial=0))
+        if largest >= SMALLEST_VALUE:
+            return
+    if largest:
+        raise ValueError(
+            f"the values of X are at most {largest:g}, which is too small to square for metric "
+            f"{metric!r}; rescale them"
+        )
 
 
 def check_lengths(vectors: Array, metric: str, *, centred: bool) -> None:
