@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from search_oracle import HARD_DATA, assert_index_exact
 
-from nearkin.metrics import as_vectors, make_metric
-from nearkin.search import frames
+from nearkin.metrics import Joined, Parts, as_vectors, make_metric
+from nearkin.search import Searcher, frames
 from nearkin.search.kd_tree import KdTree, PanelScan
 from nearkin.search.screen import Screen
 from nearkin.search.workload import Workload
@@ -86,6 +86,27 @@ def test_the_screen_measures_few_rows(kind):
     points, queries = values[:20_000], values[20_000:]
     screen = screen_for(points, make_metric("euclidean", points), 5000, 5)
     assert assert_index_exact(screen, queries, 5) < 100 * len(queries)
+
+
+def test_a_tree_visits_few_rows_for_queries_that_lie_off_correlated_rows():
+    rng = np.random.default_rng(0)
+    points, queries = np.sort(rng.normal(size=(10**6, 4)), axis=0), rng.normal(size=(200, 4))
+    searcher = Searcher(points, make_metric("euclidean", points), "kd_tree")
+    assert searcher.visit(queries, 5, lambda *_: None) < 12_000 * len(queries)
+
+
+def test_queries_that_differ_in_constant_columns_get_no_screen_that_they_would_blunt():
+    rng = np.random.default_rng(0)
+    points, queries = rng.normal(size=(100_000, 4)), rng.normal(size=(300, 4))
+    points[:, 2:] = 7
+    searcher = Searcher(points, make_metric("euclidean", points))
+    assert searcher.visit(queries, 5, lambda *_: None) < 1000 * len(queries)
+
+
+def test_a_joined_distance_that_underflows_keeps_its_ties():
+    points, queries = split("tiny", 600, 5, seed=0)
+    metric = Joined([make_metric("euclidean", points)], [1], [2], 2)
+    assert_index_exact(screen_for(Parts((points,)), metric, 100, 3), Parts((queries,)), 3)
 
 
 def test_splitting_wide_columns_lets_fewer_rows_through(monkeypatch):

@@ -28,6 +28,10 @@ from nearkin.kernels.lanes import (
 )
 from nearkin.kernels.rulers import EmbeddedRuler, measure, reach
 
+# One column picks the nearer child cheaply, but misleads a query that lies off correlated rows.
+# After this many rows, whole boxes decide.
+_PATIENCE = 1024
+
 
 class KdQueries(NamedTuple):
     norm: Formula
@@ -119,18 +123,22 @@ def search(
     k = collector.heaps.shape[1] - 2
     for query in range(len(queries.errors)):
         node, top, limit, error = 0, 0, math.inf, queries.errors[query] + queries.row_error
+        patience = visited + _PATIENCE + 8 * k
         while node >= 0:
             while links[node, CHILD]:
-                axis = links[node, AXIS]
-                own, left, right = (
-                    queries.coordinates[query, axis],
-                    tree.edges[node, 0],
-                    tree.edges[node, 1],
-                )
-                goes_right = own - left > right - own
-                edge = min(left, own) if goes_right else max(right, own)
+                if visited < patience:
+                    axis = links[node, AXIS]
+                    own = queries.coordinates[query, axis]
+                    left, right = tree.edges[node, 0], tree.edges[node, 1]
+                    goes_right = own - left > right - own
+                    edge = min(left, own) if goes_right else max(right, own)
+                    bound = _edge_key(norm, axis, own, edge)
+                else:
+                    left = _box_key(queries, query, tree.boxes, links[node, CHILD])
+                    right = _box_key(queries, query, tree.boxes, links[node, CHILD] + 1)
+                    goes_right, bound = right < left, max(left, right)
                 stack[top] = links[node, CHILD] + (not goes_right)
-                bound = scratch[PANEL_ROWS + top] = _edge_key(norm, axis, own, edge)
+                scratch[PANEL_ROWS + top] = bound
                 top += bound <= limit
                 node = links[node, CHILD] + goes_right
             stop = links[node, STOP]

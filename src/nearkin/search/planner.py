@@ -5,6 +5,8 @@ and an index is built once the scans have cost about as much as it would. The co
 models in nanoseconds; a wrong guess loses time and never changes an answer.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -57,23 +59,25 @@ class Planner:
         self._plan: Plan | None = None
         self._asked = self._next_review = 0
 
-    def plan(self, queries: int, k: int, n_jobs: int | None) -> Plan:
+    def plan(self, queries: int, k: int, n_jobs: int | None, asked: Points | None) -> Plan:
         self._asked += queries
         if self._plan is None or self._asked >= self._next_review:
-            self._plan = self._choose(max(1, self._asked), min(k, self._rows), n_jobs)
+            self._plan = self._choose(max(1, self._asked), min(k, self._rows), n_jobs, asked)
             self._next_review = 2 * self._asked
         return self._plan
 
-    def _choose(self, queries: int, k: int, n_jobs: int | None) -> Plan:
+    def _choose(self, queries: int, k: int, n_jobs: int | None, asked: Points | None) -> Plan:
         if self._algorithm not in ("auto", "brute"):
             tree = _BALLS.get(self._algorithm, kd_tree.KdTree)
             return self._plan or Plan(tree(self._points, self._metric, n_jobs), "it was asked for")
-        best = min(self._options(queries, k, n_jobs), key=lambda option: option.cost)
+        best = min(self._options(queries, k, n_jobs, asked), key=lambda option: option.cost)
         if self._plan and queries * self._plan.index.query_cost(k) <= 1.1 * best.cost:
             return self._plan
         return Plan(best.build(), best.reason)
 
-    def _options(self, queries: int, k: int, n_jobs: int | None) -> Iterator[_Option]:
+    def _options(
+        self, queries: int, k: int, n_jobs: int | None, asked: Points | None
+    ) -> Iterator[_Option]:
         points, metric, rows = self._points, self._metric, self._rows
         special = best_scan(points, metric, queries)
         if special is not Scan:
@@ -94,7 +98,7 @@ class Planner:
         embedding = metric.embedding()
         if embedding is None or metric.trees_on_request:
             return
-        workload = Workload.of(points, embedding, queries, k)
+        workload = Workload.of(points, embedding, queries, k, asked)
         spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"
         if self._algorithm == "auto":
             cost, reason = kd_tree.tree_cost(workload), f"{spread}, so a tree visits few of them"

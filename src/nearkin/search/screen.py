@@ -170,4 +170,5 @@ def _screening_cost(workload: Workload, cells: int) -> float:
     per_cell = 20 + columns + workload.rows / cells * (0.12 + columns / 170)
     fixed = 200 + 2 * locating_cost(columns, cells) + 2 * cells
     measuring = collecting_cost(k, 4 * k) * (2 + columns / 100)
+    measuring += workload.blur * workload.rows * (15 + columns / 4)
     return fixed + min(visited, cells) * per_cell + measuring

@@ -89,7 +89,7 @@ class Searcher:
             )
         self.metric.check(queries)
         total = count(queries)
-        segments = self._prepare(total, k, n_jobs)
+        segments = self._prepare(total, k, n_jobs, queries)
         if total == 1 and exclude is None and not beyond and self._has_desks(segments):
             found, computed = segments[0].find_one(np.asarray(queries), int(k), ties)
             if found:
@@ -162,9 +162,14 @@ class Searcher:
     def _has_desks(self, segments: list[Prepared]) -> bool:
         return len(segments) == 1 and not segments[0].copies and self._measures_vectors
 
-    def _prepare(self, queries: int, k: int, n_jobs: int | None) -> list[Prepared]:
+    def _prepare(
+        self, queries: int, k: int, n_jobs: int | None, asked: Points | None = None
+    ) -> list[Prepared]:
         n_jobs = 1 if self.metric.calls_python else n_jobs
-        return [s.prepare(self.metric, self.algorithm, queries, k, n_jobs) for s in self._segments]
+        return [
+            s.prepare(self.metric, self.algorithm, queries, k, n_jobs, asked)
+            for s in self._segments
+        ]
 
     def _segment(self, points: Points, tags: Array | None, offset: int) -> Segment:
         if not count(points):

@@ -91,10 +91,16 @@ class Segment:
         return Segment, (self.points, self.tags, self.offset)
 
     def prepare(
-        self, metric: Metric, algorithm: str, queries: int, k: int, n_jobs: int | None
+        self,
+        metric: Metric,
+        algorithm: str,
+        queries: int,
+        k: int,
+        n_jobs: int | None,
+        asked: Points | None,
     ) -> Prepared:
         planner, copies = self._plan(metric, algorithm)
-        plan, prepared = planner.plan(queries, k, n_jobs), self._prepared
+        plan, prepared = planner.plan(queries, k, n_jobs, asked), self._prepared
         if prepared is None or prepared.plan is not plan:
             prepared = self._prepared = Prepared(plan, copies, self.offset, self.size)
         return prepared

@@ -14,6 +14,8 @@ _SAMPLE, _PROBES = 400, 16
 _NEAR_RANK, _FAR_RANK = 2, 10
 # Looking takes about as long as this many values take to compare.
 _WORTH_A_LOOK = 2e7
+# Codes tell squared distances apart to about this share. A sample shows some blur by mere chance.
+_RESOLUTION, _STRAY_SHARE = 0.04, 0.02
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,20 @@ class Workload:
     # The distance to the nearest of a few hundred rows over that to a typical one. Near 1, as for
     # noise in many dimensions, no partition of the rows rules any out.
     contrast: float
+    # The share of the rows that codes cannot tell apart, because the queries lie far from them all.
+    blur: float = 0.0
 
     @classmethod
-    def of(cls, points: Points, embedding: Embedding, queries: int, k: int) -> Workload:
+    def of(
+        cls, points: Points, embedding: Embedding, queries: int, k: int, asked: Points | None = None
+    ) -> Workload:
+        """`asked` holds some of the queries. Without it they are taken to be like the rows."""
         rows, columns = count(points), embedding.dimensions(points)
         if rows < _SAMPLE or columns < 4 or rows * queries * columns < _WORTH_A_LOOK:
             return cls(rows, columns, queries, k, columns, 0.0)
         placed, _ = embedding.place(take(points, scattered(rows, _SAMPLE)))
-        sample = framed(placed, *typical_frame(placed))
+        frame = typical_frame(placed)
+        sample = framed(placed, *frame)
         squares = np.einsum("ij,ij->i", sample, sample)
         products = np.einsum("ij,kj->ik", sample[:_PROBES], sample[_PROBES:])
         ranked = np.sort(squares[:_PROBES, None] + squares[_PROBES:] - 2 * products, axis=1)
@@ -45,4 +53,11 @@ class Workload:
         growth = max(float(np.log(far / near).mean()) / 2, 1e-3)
         dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
         contrast = float(np.sqrt(nearest / typical).mean())
-        return cls(rows, columns, queries, k, min(dimension, columns), contrast)
+        blur = 0.0
+        if asked is not None and count(asked):
+            probes, _ = embedding.place(take(asked, scattered(count(asked), _PROBES)))
+            probes = framed(probes, *frame)
+            partial = (squares - 2 * np.einsum("ij,kj->ik", probes, sample)).min(axis=1)
+            remoteness = np.sort(partial + np.einsum("ij,ij->i", probes, probes))[len(probes) // 2]
+            blur = max(0.0, float((ranked < _RESOLUTION * remoteness).mean()) - _STRAY_SHARE)
+        return cls(rows, columns, queries, k, min(dimension, columns), contrast, blur)
