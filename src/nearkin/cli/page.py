@@ -36,11 +36,16 @@ class Page:
         """How wide a table may be. In a file or a pipe, a long line does no harm."""
         return self._console.width if sys.stdout.isatty() else _WIDEST_PIPED_TABLE
 
-    def say(self, *pieces: Piece) -> None:
+    def say(self, *pieces: Piece, indent: str = "") -> None:
         """A sentence, wrapped only for a terminal so that a pipe gets it on one line."""
         text = Text.assemble(*map(_text, pieces))
-        width = min(self.widest, _WIDEST_PROSE)
-        self._lines(text.wrap(self._console, width) if sys.stdout.isatty() else [text])
+        width = min(self.widest, _WIDEST_PROSE) - len(indent)
+        lines = text.wrap(self._console, width) if sys.stdout.isatty() else [text]
+        self._lines(Text.assemble(indent, line) for line in lines)
+
+    def aside(self, sentence: str) -> None:
+        """Set in, as a table is."""
+        self.say(sentence, indent=_GAP)
 
     def command(self, line: str) -> None:
         """Unbroken, so that it can be copied."""

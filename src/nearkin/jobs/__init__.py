@@ -4,7 +4,11 @@
     training    those rows -> a model that remembers where it came from
     queries     a file or typed rows -> batches in a model's terms
     predictions those batches -> frames of answers
+    explaining  those batches -> explanations
+    reporting   a model and some queries -> one HTML page
     evaluating  labelled rows -> how good the models that they give are
+    condensing  labelled rows -> those worth keeping
+    sharding    a Parquet folder -> a model on a cluster
     comparing   labelled rows -> the time that each search algorithm takes
     summary     a model -> what there is to know about it
 

@@ -8,10 +8,10 @@ from nearkin.jobs.explaining import truth_of
 from nearkin.jobs.names import find_column
 from nearkin.jobs.queries import Queries
 from nearkin.model import Model
-from nearkin.present import report
+from nearkin.present.report import write_report
 
 
-def write_report(
+def report(
     model: Model,
     target: Source,
     queries: Queries | None = None,
@@ -23,11 +23,9 @@ def write_report(
     names = [column.name for column in model.features.columns]
     plotted = [find_column(name, names, "--columns", "The model") for name in columns] or None
     if queries is None:
-        report.write_report(model, target, columns=plotted, title=title, inputs=inputs)
+        write_report(model, target, columns=plotted, title=title, inputs=inputs)
         return
     batch = queries.whole()
     with batch.naming_rows():
         truth = truth_of(model, batch)
-        report.write_report(
-            model, target, batch.table, truth, columns=plotted, title=title, inputs=inputs
-        )
+        write_report(model, target, batch.table, truth, columns=plotted, title=title, inputs=inputs)

@@ -26,11 +26,11 @@ def report(
 
     Example: nearkin report iris.nkn --row 7,3,4.8,1.5 -o iris.html
     """
-    from nearkin.jobs.reporting import write_report
+    from nearkin.jobs import reporting
 
     opened = revoting.load(model)
     queries = asking.queries(opened, data, reading) if data or asking.row else None
     plotted = [name.strip() for name in columns.split(",")] if columns else ()
-    write_report(opened, output, queries, plotted, title, [model, *filter(None, [data])])
+    reporting.report(opened, output, queries, plotted, title, [model, *filter(None, [data])])
     messages.note(queries.remarks if queries else ())
     messages.say(f"Wrote {output}. It shows training rows, so share it only as you would them.")

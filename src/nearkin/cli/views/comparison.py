@@ -25,12 +25,9 @@ def show_race(page: Page, race: Race) -> None:
         for trial, total in zip(found.trials, totals, strict=True)
     ]
     page.table(["algorithm", "build ms", "query ms", "total ms", "distances", ""], rows, "<>>>><")
-    page.say(
-        (
-            f"  Of {race.rows * race.queries:,} pairs, only those measured in full are counted: "
-            "the scan rules most out by a cheap bound.",
-            "dim",
-        )
+    page.aside(
+        f"Of {race.rows * race.queries:,} pairs, only those measured in full are counted: "
+        "the scan rules most out by a cheap bound.",
     )
     page.gap()
     for refusal in found.refusals.values():

@@ -18,7 +18,7 @@ def show_condensing(page: Page, summary: Summary, path: str) -> None:
     ]
     page.table(["class", "rows", "kept", "share"], rows, "<>>>")
     if rest := len(classes) - len(rows):
-        page.say((f"  and {rest:,} more; --json lists them all", "dim"))
+        page.aside(f"and {rest:,} more; --json lists them all")
     if summary["tested"]:
         tested = counted(summary["tested"], "held-out row")
         page.heading("Accuracy of the nearest neighbour", f"on {tested}")

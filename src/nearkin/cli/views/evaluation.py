@@ -1,6 +1,7 @@
 """An evaluation, from the headline down to the rows that went wrong."""
 
 from collections import Counter
+from string import ascii_letters
 
 from rich.cells import cell_len
 
@@ -25,8 +26,8 @@ def show_evaluation(page: Page, appraisal: Appraisal) -> None:
     if found.bayes_error:
         low, high = map(percent, found.bayes_error)
         page.heading("The best possible", "Cover and Hart's bound, a large-sample result")
-        page.say(
-            f"  The one nearest neighbour errs on {percent(found.nearest_error)}, so the least "
+        page.aside(
+            f"The one nearest neighbour errs on {percent(found.nearest_error)}, so the least "
             f"possible (Bayes) error is {low} to {high}."
         )
 
@@ -48,20 +49,17 @@ def show_headline(page: Page, appraisal: Appraisal) -> None:
 
 
 def show_confusion(page: Page, found: Evaluation) -> None:
-    """The matrix if it fits, under the labels or else their numbers; if not, its worst cells."""
+    """The matrix if it fits, under the labels or else under letters; if not, its worst cells."""
     labels = list(map(str, found.classes.tolist()))
+    letters = list(ascii_letters[: len(labels)])
+    keyed = [f"{letter} = {label}" for letter, label in zip(letters, labels, strict=False)]
     digits = len(str(max(score.rows for score in found.per_class)))
     room = page.widest - min(_LONGEST_LABEL, max(map(cell_len, labels))) - 6
-    for heads in (labels, [str(number + 1) for number in range(len(labels))]):
-        if sum(max(cell_len(head), digits) + 2 for head in heads) <= room:
+    for heads, sides in ((labels, labels), (letters, keyed)):
+        if len(heads) == len(labels) and sum(max(cell_len(h), digits) + 2 for h in heads) <= room:
             page.heading("Confusion", "true class down, prediction across")
             rows = [
-                (
-                    labels[true]
-                    if heads is labels
-                    else f"{heads[true]:>{len(heads[-1])}} {labels[true]}",
-                    *(_count(count, true == said) for said, count in enumerate(counts)),
-                )
+                (sides[true], *(_count(count, true == said) for said, count in enumerate(counts)))
                 for true, counts in enumerate(found.confusion.tolist())
             ]
             page.table(["", *heads], rows, "<" + ">" * len(heads))
@@ -111,7 +109,7 @@ def _show_choices(page: Page, appraisal: Appraisal) -> None:
     page.heading("What each choice is worth", f"one changed at a time{sample}")
     show_scores(page, choices, "accuracy", percent)
     if "metric" in choices and any(one["learn"] != "none" for one in appraisal.settings):
-        page.say(("  The metrics are plain ones, without the learned distance.", "dim"))
+        page.aside("The metrics are plain ones, without the learned distance.")
 
 
 def _show_settings(page: Page, appraisal: Appraisal) -> None:

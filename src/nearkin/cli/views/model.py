@@ -20,6 +20,7 @@ _USUAL = {
     "algorithm": "auto",
 }
 _MOST_CLASSES, _MOST_COLUMNS, _MOST_NAMES = 12, 30, 6
+_TABLES_ABREAST = 3
 _SCORE_NAMES = {"neg_brier_score": "Brier score", "neg_log_loss": "log loss", "f1": "F1"}
 _LOSSES = ("neg_brier_score", "neg_log_loss")
 
@@ -64,7 +65,7 @@ def show_info(page: Page, summary: Summary) -> None:
 def _show_suspects(page: Page, suspects: Sequence[Summary]) -> None:
     page.heading("Likeliest to be mislabelled", "their neighbours outvote them")
     if not suspects:
-        page.say("  None: every row has its neighbours' support.")
+        page.aside("None: every row has its neighbours' support.")
         return
     key = "id" if "id" in suspects[0] else "row"
     rows = [
@@ -86,9 +87,7 @@ def _show_tuning(page: Page, tuning: Summary) -> None:
     page.heading("Tuning", f"the best {_score_name(scoring)} that each value reached")
     as_text = (lambda score: f"{-score:.4f}") if scoring in _LOSSES else percent
     show_scores(page, tuning["best_score_by"], "", as_text)
-    page.say(
-        ("  These scores chose the settings, so they overstate the result on new rows.", "dim")
-    )
+    page.aside("These scores chose the settings, so they overstate the result on new rows.")
 
 
 def show_scores(
@@ -97,17 +96,22 @@ def show_scores(
     unit: str,
     as_text: Callable[[float], str],
 ) -> None:
-    """A table for each setting, side by side, with its best scores in bold."""
-    columns = [
-        [
-            (value, (as_text(score), "bold" * (score == max(by.values()))), "")
-            for value, score in by.items()
+    """A table for each setting, a few side by side, with its best scores in bold."""
+    names = list(scores)
+    for start in range(0, len(names), _TABLES_ABREAST):
+        abreast = names[start : start + _TABLES_ABREAST]
+        columns = [
+            [
+                (value, (as_text(score), "bold" * (score == max(by.values()))), "")
+                for value, score in by.items()
+            ]
+            for by in map(scores.__getitem__, abreast)
         ]
-        for by in scores.values()
-    ]
-    header = [head for name in scores for head in (SETTING_NAMES.get(name, name), unit, "")]
-    rows = [sum(parts, ()) for parts in zip_longest(*columns, fillvalue=("", "", ""))]
-    page.table(header, rows, "<><" * len(scores))
+        header = [head for name in abreast for head in (SETTING_NAMES.get(name, name), unit, "")]
+        rows = [sum(parts, ()) for parts in zip_longest(*columns, fillvalue=("", "", ""))]
+        if start:
+            page.gap()
+        page.table(header, rows, "<><" * len(abreast))
 
 
 def setting_text(value: object) -> str:
@@ -126,7 +130,7 @@ def _show_classes(page: Page, sizes: Mapping[str, int], in_full: bool) -> None:
     largest = max(sizes.values())
     page.table(None, [(c, f"{sizes[c]:,}", page.bar(sizes[c] / largest)) for c in shown], "<><")
     if rest := len(sizes) - len(shown):
-        page.say((f"  and {rest:,} more, down to {counted(min(sizes.values()), 'row')}", "dim"))
+        page.aside(f"and {rest:,} more, down to {counted(min(sizes.values()), 'row')}")
 
 
 def _show_columns(page: Page, columns: Sequence[Summary], in_full: bool) -> None:
