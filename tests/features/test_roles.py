@@ -119,6 +119,16 @@ def test_codes_of_which_some_are_digits_stay_a_category():
     assert role("ward", [*map(str, range(20)), "1a", "1b", "2a", "2b", "ICU"] * 4) == "category"
 
 
+@pytest.mark.parametrize("cell", [[1], b"\xff", datetime.timedelta(1)])
+@pytest.mark.parametrize("given", ["number", "category", "text"])
+def test_a_type_that_cannot_take_its_role_is_refused(cell, given):
+    odd, settings = pl.DataFrame({"a": [cell]}), {"roles": {"a": given}}
+    with pytest.raises(ValueError, match="Column 'a' holds"):
+        fit(odd, **settings)
+    with pytest.raises(ValueError, match="Column 'a' holds"):
+        fit(pl.DataFrame({"a": ["1"]}), **settings)[0].transform(odd)
+
+
 def test_roles_by_name_in_any_case_or_by_place():
     assert role("Age", AGES, roles={"age": "ignored"}) == "ignored"
     assert role("Age", AGES, roles={0: "id"}) == "id"

@@ -15,7 +15,10 @@ from scipy import sparse
 
 from nearkin.features import ColumnWeights, FeatureSettings, Network, Projection
 from nearkin.files import load_model, save_model
+from nearkin.files.model_file.contents import RECORDS
 from nearkin.model import Model, SearchSettings
+from nearkin.selection import LEARNERS, TuningSettings, tune
+from nearkin.uncertainty import calibrate
 from nearkin.voting import VoteSettings
 
 RNG = np.random.default_rng(0)
@@ -102,6 +105,17 @@ def test_learned_maps_are_kept(path, mapping):
     plain = Model.fit(ROWS, LABELS)
     model = Model.from_parts(*plain.features.with_mapping(mapping, ROWS), plain.outputs)
     assert_same_answers(reloaded(model, path), model, ROWS)
+
+
+@pytest.mark.parametrize("learn", LEARNERS)
+@pytest.mark.parametrize("X", [ROWS.astype(np.float32), LOANS.drop("story")])
+def test_a_tuned_and_calibrated_ensemble_is_kept(path, X, learn):
+    settings = TuningSettings([3, 5], "uniform", "euclidean", None, learn, ensemble="mlp")
+    model = calibrate(tune(X[:150], LABELS[:150], settings).model, X[150:], LABELS[150:])
+    loaded = reloaded(model, path)
+    assert_same_answers(loaded, model, X[150:])
+    assert loaded.tuning.by("n_neighbors") == model.tuning.by("n_neighbors")
+    np.testing.assert_array_equal(loaded.calibration.scores, model.calibration.scores)
 
 
 @pytest.mark.parametrize("X", [ROWS, LOANS.drop("story")])
@@ -214,3 +228,28 @@ def test_a_first_format_model_of_a_table_still_opens():
 def test_a_first_format_model_of_prose_still_opens():
     model = first_format("prose")
     assert model.predict(["the wheat harvest", "interest rates"]).tolist() == ["grain", "money"]
+
+
+@pytest.mark.parametrize(("name", "step"), [("ranks", 0.75), ("sparse", 1), ("sparse-ranks", 0.75)])
+def test_first_format_scalings_still_open(name, step):
+    """Each holds (0, 0), (4, 0), (0, 30), by Manhattan; the two zeros share the rank 0.25."""
+    distances, rows = first_format(name).kneighbors([[4, 0]], 3)
+    assert (distances.tolist(), rows.tolist()) == ([[0, step, 2 * step]], [[1, 0, 2]])
+
+
+def test_a_first_format_model_with_all_that_can_be_learned_still_opens():
+    """It holds (0, 0) a, (4, 0) b, (0, 3) b, and k=1.
+
+    The second column counts double, a tree that cuts the first at 2 adds 7 to the square, and half
+    of the vote is that of a network which always says 1 to 3.
+    """
+    model = first_format("learned")
+    np.testing.assert_allclose(model.kneighbors([[1, 0]], 3)[0] ** 2, [[1, 9 + 7, 1 + 36]])
+    np.testing.assert_allclose(model.shares([[1, 0]]), [[0.625, 0.375]])
+    assert model.tuning.by("n_neighbors") == {1: 0.75, 2: 0.5}
+    assert model.calibration.scores.tolist() == [0.1, 0.2, 0.4, 0.9]
+
+
+def test_the_first_format_files_hold_every_kind_of_record():
+    saved = b"".join(file.read_bytes() for file in Path(__file__).parent.glob("models/*"))
+    assert not [kind for kind in RECORDS if f'{{"{kind.__name__}":'.encode() not in saved]

@@ -1,12 +1,13 @@
-import copy
+import json
 import pickle
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from fuzz.model_file import MODELS
 from scipy import sparse
 
 from nearkin.features import FeatureSettings
@@ -98,13 +99,33 @@ def test_a_class_that_is_not_listed_is_never_built(folder):
         load_parts(folder, {"Popen": {"args": "true"}}, [])
 
 
-@pytest.mark.parametrize("name", INPUTS)
-def test_any_array_of_another_length_is_refused(folder, name):
+@pytest.mark.parametrize("name", [*INPUTS, *MODELS], ids=lambda name: Path(name).stem)
+@pytest.mark.parametrize("change", [lambda a: a[:1], lambda a: a[None], lambda a: a.astype("U9")])
+def test_any_array_of_another_shape_or_type_is_refused(folder, name, change):
+    """Classes may be text, and nothing fixes how many values a sparse ranking holds."""
     document, arrays = read_container(folder / name)
+    free = re.findall(r'"(?:classes|cells)": \{"array": (\d+)', json.dumps(document))
     for place, array in enumerate(arrays):
-        if len(array) > 1:
+        if len(array) > 1 and str(place) not in free:
             with pytest.raises(ValueError, match="is damaged"):
-                load_parts(folder, document, [*arrays[:place], array[1:], *arrays[place + 1 :]])
+                load_parts(folder, document, [*arrays[:place], change(array), *arrays[place + 1 :]])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"best": 0', '"best": 2', "candidates lack scores"),
+        ('"best": 0', '"best": "0"', "'best' of its Tuning has the wrong type"),
+        ('"weight": 7.0', '"weight": {"float": "nan"}', "trees are broken"),
+        ('"width": 2, "weight"', '"width": 3, "weight"', "trees do not fit"),
+        ('"part": 0.5', '"part": 1.5', "part of the vote"),
+        ('"kind"], ["columns"', '7], ["columns"', "'label' of its history has the wrong type"),
+    ],
+)
+def test_what_was_learned_must_fit(folder, old, new, cause):
+    document, arrays = read_container(MODELS[0].with_stem("format-1-learned"))
+    with pytest.raises(ValueError, match=cause):
+        load_parts(folder, json.loads(json.dumps(document).replace(old, new)), arrays)
 
 
 @pytest.mark.parametrize("index", [-1, 2])
@@ -114,30 +135,3 @@ def test_a_sparse_column_out_of_range(folder, index):
     arrays[place] = np.r_[arrays[place][:-1], index]
     with pytest.raises(ValueError, match="is damaged"):
         load_parts(folder, document, arrays)
-
-
-def places_in(node):
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places_in(node[key])
-
-
-@pytest.mark.filterwarnings("ignore:In column")
-@settings(max_examples=300)
-@given(
-    st.sampled_from(list(INPUTS)),
-    st.integers(0, 10_000),
-    st.sampled_from([None, True, -1, 0, 1, 3, 0.5, "", "frame", [], {"array": 0}, {"tuple": []}]),
-)
-def test_a_changed_document_gives_a_working_model_or_a_refusal(folder, name, place, value):
-    document, arrays = read_container(folder / name)
-    places = list(places_in(document))
-    node, key = places[place % len(places)]
-    node[key] = copy.deepcopy(value)
-    try:
-        predicted = load_parts(folder, document, arrays).predict(INPUTS[name])
-    except ValueError as error:
-        assert str(error)
-    else:
-        assert len(predicted) == 12

@@ -14,6 +14,7 @@ from nearkin.features.frames import (
     ROWS_QUICKER_IN_PYTHON,
     as_polars,
     as_text,
+    check_readable,
     ordered_places,
     spellings_of,
     unshared,
@@ -74,6 +75,7 @@ def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: in
     def read(place: int) -> None:
         column = schema.columns[place]
         cells = frame[column.name]
+        check_readable(cells, column.role)
         if column.role == Role.TEXT:
             others[place] = as_text(cells).fill_null("").to_numpy()
         elif column.role in (Role.NUMBER, Role.DATE):

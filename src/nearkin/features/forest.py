@@ -28,6 +28,9 @@ class Forest:
         nodes = np.arange(len(self.cuts))
         if not (
             self.columns.shape == self.cuts.shape == self.children.shape == nodes.shape
+            and self.roots.ndim == 1
+            and len(self.roots) > 0
+            and 0 < self.weight < np.inf
             and np.isin(self.roots, nodes).all()
             and ((self.columns >= 0) & (self.columns < self.width)).all()
             and ((self.children == 0) | (self.children > nodes)).all()

@@ -12,7 +12,7 @@ import polars as pl
 
 from nearkin.arrays import Array
 from nearkin.features.levels import BLANK
-from nearkin.features.schema import default_names, listing
+from nearkin.features.schema import Role, default_names, listing
 
 #: Up to so many rows, a call into Polars or pandas costs more than a loop over the cells.
 ROWS_QUICKER_IN_PYTHON = 64
@@ -67,6 +67,21 @@ def ordered_places(X: Any) -> set[int]:
     """The columns that pandas marks as ordered categories."""
     dtypes = getattr(X, "dtypes", ())
     return {place for place, dtype in enumerate(dtypes) if getattr(dtype, "ordered", False)}
+
+
+def check_readable(cells: pl.Series, role: Role) -> None:
+    """Refuse the types that can become neither a number nor text."""
+    dtype = cells.dtype
+    if dtype.is_nested() or isinstance(dtype, pl.Binary):
+        raise ValueError(
+            f"Column {cells.name!r} holds {dtype}, which has no distance. Give each of its "
+            "parts a column, or give it the role 'ignored'."
+        )
+    if isinstance(dtype, pl.Duration) and role != Role.DATE:
+        raise ValueError(
+            f"Column {cells.name!r} holds durations, but its role is '{role}'. Turn them into "
+            "numbers, or train with the role 'date' for it."
+        )
 
 
 def as_text(cells: pl.Series) -> pl.Series:

@@ -11,6 +11,7 @@ import polars as pl
 
 from nearkin.arrays import Floats
 from nearkin.cells import blank, date_like, number_like, parse_dates, parse_numbers
+from nearkin.features.frames import check_readable
 from nearkin.features.schema import Role
 from nearkin.features.text import is_prose
 
@@ -119,11 +120,7 @@ def guess_role(clues: Clues) -> Guess:
         return Role.CATEGORY, "declared a category"
     if dtype == pl.Null or clues.cells.null_count() == len(clues.cells):
         return Role.IGNORED, "all blank"
-    if dtype != pl.String:
-        raise ValueError(
-            f"Column {clues.cells.name!r} holds {dtype}, which has no distance. Give each of its "
-            "parts a column, or give it the role 'ignored'."
-        )
+    check_readable(clues.cells, Role.CATEGORY)
     return _guess_strings(clues)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from nearkin.cells import blank, date_order
-from nearkin.features.frames import as_text, spellings_of
+from nearkin.features.frames import as_text, check_readable, spellings_of
 from nearkin.features.guesses import MANY_LEVELS, Census, Clues, guess_role
 from nearkin.features.levels import BLANK, Levels
 from nearkin.features.schema import UNUSED, Column, Role, listing, match_names
@@ -73,13 +73,17 @@ def given_roles(roles: Roles, names: Sequence[str]) -> dict[int, str | Sequence[
 
 def _given_column(clues: Clues, role: str | Sequence[object]) -> Column:
     name = clues.cells.name
-    if not isinstance(role, str):
-        return Column(name, Role.ORDERED, "as given", _levels(pl.Series(list(role), strict=False)))
-    if role not in tuple(Role):
+    if not isinstance(role, str) and np.iterable(role):
+        levels = pl.Series(list(role), strict=False)
+        if not levels.dtype.is_nested():
+            return Column(name, Role.ORDERED, "as given", _levels(levels))
+    if not isinstance(role, str) or role not in tuple(Role):
         raise ValueError(
             f"The role of {name!r} must be one of {', '.join(Role)}, or a list of levels in "
             f"order, not {role!r}."
         )
+    if role not in UNUSED:
+        check_readable(clues.cells, Role(role))
     return _column(clues, Role(role), "as given")
 
 

@@ -22,6 +22,7 @@ _NAMED_VALUE = re.compile(
     r'|(?P<bare>.*?)(?:,(?=\s*"[^"]*"=|[^,=]*=)|$))',
     re.DOTALL,
 )
+_UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
 
 
 def read_typed_rows(rows: Sequence[str], model: Model, options: ReadOptions) -> Table:
@@ -41,6 +42,8 @@ def parse_row(
     row: str, columns: Sequence[Column], file_order: Sequence[str] = ()
 ) -> dict[str, str]:
     """Each column's text. A row may also be a whole line of the training file, label and all."""
+    if _UNDECODED_BYTE.search(row):
+        raise ValueError("--row has bytes that are not text. Set the terminal to UTF-8.")
     names = [column.name for column in columns]
     needed = [column for column in columns if column.role not in UNUSED]
     name, equals, _ = row.partition("=")

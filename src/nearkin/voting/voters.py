@@ -125,7 +125,9 @@ def _is_sound(voters: Voters, weights: Floats, rows: int) -> bool:
         and weights.shape in ((0,), (rows,))
         and np.array_equal(voters.weights, weights)
         and ((weights >= 0) & (weights < np.inf)).all()
-        and np.array_equal(voters.sizes, Voters.of(Labels(classes, labels), weights).sizes)
+        and np.array_equal(voters.sizes, (own := Voters.of(Labels(classes, labels), weights)).sizes)
+        and np.allclose(voters.masses, own.masses, atol=0)
+        and (classes[:-1] < classes[1:]).all()
     )
 
 

@@ -1,7 +1,7 @@
 """The model file: what was learned and the training rows, as arrays and JSON.
 
 No index is stored, so a file does not depend on the processor. `container` lays out the bytes,
-`codec` and `rows` turn values into arrays and JSON, and `checks` refuses misfits.
+`codec` and `rows` turn values into arrays and JSON, and `declared` and `checks` refuse misfits.
 """
 
 from nearkin.files.model_file.container import FORMAT_VERSION

@@ -8,7 +8,7 @@ below and the dataclasses that the caller lists, so a file cannot name code to r
 import dataclasses
 import datetime
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 from nearkin.arrays import Array
 from nearkin.features import Role
 from nearkin.files.model_file.container import PORTABLE_DTYPE, Json
+from nearkin.files.model_file.declared import check_types, field_types
 
 # Kind -> the type, the way to JSON and the way back. A subclass comes before its base.
 _SCALARS: dict[str, tuple[type, Callable[[Any], Json], Callable[[Json], object]]] = {
@@ -83,8 +84,13 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, records: Iterable[type], arrays: Sequence[Array]) -> None:
+    """Fields must have their declared types, except in the records that are `self_checking`."""
+
+    def __init__(
+        self, records: Iterable[type], self_checking: Container[type], arrays: Sequence[Array]
+    ) -> None:
         self._records = {record.__name__: record for record in records}
+        self._self_checking = self_checking
         self._arrays = dict(enumerate(arrays))
 
     def unpack(self, node: Json) -> Any:
@@ -109,4 +115,7 @@ class Unpacker:
             return _SCALARS[kind][2](body)
         if kind not in self._records:
             raise ValueError(f"it holds something of the unknown kind {kind!r}")
-        return self._records[kind](**{name: self.unpack(part) for name, part in body.items()})
+        record, fields = self._records[kind], {name: self.unpack(body[name]) for name in body}
+        if record not in self._self_checking:
+            check_types(kind, fields, field_types(record))
+        return record(**fields)

@@ -52,6 +52,8 @@ class Contents:
     others: Mapping[str, Any]  # the other fields of the Model
 
 
+# These hold what the user gave, in any form that is accepted, and are checked as the user's are.
+_SETTINGS = (FeatureSettings, SearchSettings, VoteSettings)
 RECORDS: tuple[type, ...] = (
     *(Contents, Frame, FrameColumn, SparseRows),
     *(FeatureSettings, Schema, Column, Levels, Summary),
@@ -74,7 +76,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Raises OSError if the file cannot be opened, and ValueError if it holds no sound model."""
     try:
         document, arrays = read_container(Path(path).expanduser())
-        return _model(Unpacker(RECORDS, arrays).unpack(document))
+        return _model(Unpacker(RECORDS, _SETTINGS, arrays).unpack(document))
     except NotReadable as error:
         raise ValueError(f"{path} {error}") from None
     except (OSError, MemoryError, ImportError):
@@ -114,6 +116,7 @@ def _model(contents: Contents) -> Model:
     schema, encoder, originals = contents.schema, contents.encoder, opened(contents.originals)
     points = None if contents.points is None else opened(contents.points)
     outputs = contents.others["outputs"]
+    checks.check_others(contents.others)
     checks.check_originals(schema, originals)
     checks.check_encoder(encoder, schema)
     check_voters(outputs, originals.shape[0])
@@ -125,4 +128,5 @@ def _model(contents: Contents) -> Model:
     rows = TrainingRows.of(points, features.metric, outputs, contents.search)
     model = Model(features, rows, **contents.others)
     checks.check_ensemble(model, points)
+    checks.check_results(model)
     return model.with_vote(model.vote_settings)
