@@ -126,6 +126,10 @@ NOTED_FORMS = {
         "," + HEADER + each_line(lambda line: f"{int(line[0]) - 1},{line}", BODY),
         "index",
     ),
+    "shuffled index beside an id": (
+        "," + HEADER + each_line(lambda line: f"{9 - int(line[0])},{line}", BODY),
+        "index",
+    ),
     "R row names": (
         (HEADER + each_line(lambda line: f'"{line[0]}",{line}', BODY)).replace(",", "\t"),
         "index",

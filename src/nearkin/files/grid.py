@@ -18,6 +18,7 @@ from nearkin.files.table import Table, distinct_names, generated_name
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0")
 _KEY_NAME = "index"
+_OWN_KEY = re.compile(r"(?i)index|(.*[ _.])?id")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計):?")
 
 
@@ -115,8 +116,11 @@ def _counts(frame: pl.DataFrame, place: int) -> pl.Series:
 def _index_key(
     frame: pl.DataFrame, layout: Layout, options: ReadOptions, index: list[int]
 ) -> int | None:
-    """The column of a saved index that identifies rows, as it does after a shuffle or a filter."""
-    if not index or _KEY_NAME in (layout.names or ()):
+    """The column of a saved index that identifies rows, as it does after a shuffle or a filter.
+
+    It must not take the place of an ID that the table has already.
+    """
+    if not index or any(map(_OWN_KEY.fullmatch, layout.names or ())):
         return None
     counts = _counts(frame, index[-1])
     only_counts = counts[0] <= 1 and (counts.diff() == 1).all()
