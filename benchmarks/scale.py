@@ -93,14 +93,14 @@ def memory(options: argparse.Namespace, folder: Path) -> None:
     nearkin.KNeighborsClassifier().fit(training.drop("label"), training["label"]).save(model)
     jobs = {"predict": [], "explain": ["--json"]}
     for command, most in (("predict", options.rows), ("explain", options.explained)):
-        for rows in (min(most, 100_000), most // 10, most):  # the first fills the kernel cache
+        for rows in (most // 100, most // 10, most):  # the first fills the kernel cache
             with (folder / "queries.csv").open("wb") as file:
                 for seed, start in enumerate(range(0, rows, ROWS_IN_A_PART)):
                     queries = part(min(ROWS_IN_A_PART, rows - start), 4, seed).drop("label")
                     queries.write_csv(file, include_header=not start)
             peak = in_a_new_process(command_peak, command, model, file.name, *jobs[command])
             print(f"{command} {rows:>12,} rows: peak {peak / MB:,.0f} MB", flush=True)
-    for rows, columns in ((16_000_000, 4), (8_000_000, 8), (500_000, 128), (2_000_000, 32)):
+    for rows, columns in ((4_000_000, 4), (2_000_000, 8), (250_000, 128), (1_000_000, 32)):
         ratio = in_a_new_process(fit_peak, rows, columns, folder)
         print(f"fit and predict {rows:,} x {columns}: peak {ratio:.2f} x the data", flush=True)
     large = folder / "large.nkn"
@@ -193,7 +193,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     one, many = commands.add_parser("memory"), commands.add_parser("cluster")
     one.add_argument("--rows", type=int, default=10_000_000, help="to predict, and a tenth of it")
-    one.add_argument("--explained", type=int, default=1_000_000, help="the same for explain")
+    one.add_argument("--explained", type=int, default=200_000, help="the same for explain")
     one.set_defaults(run=memory)
     many.add_argument("--rows", type=int, default=20_000_000)
     many.add_argument("--queries", type=int, default=10_000)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from dask.sizeof import sizeof
 
 from nearkin.arrays import Ints, is_from
 from nearkin.cluster import is_parquet
@@ -19,6 +20,8 @@ from nearkin.metrics import concatenate
 from nearkin.threads import spans
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from nearkin.files.records import ParquetRows
 
 _CELLS_IN_A_PARTITION = 1 << 24
@@ -44,8 +47,8 @@ class Partitions:
     @classmethod
     def of_parquet(cls, rows: ParquetRows) -> Partitions:
         slices = spans(rows.height, _CELLS_IN_A_PARTITION // rows.width) or [slice(0, 0)]
-        shared = constant(rows)
-        pieces = [task(type(rows).read, shared, rows=span) for span in slices]
+        # With no inputs, so that the scheduler holds them back until there is room.
+        pieces = [task(_read, parquet=rows, rows=span) for span in slices]
         return cls(pieces, [span.stop - span.start for span in slices])
 
     def starts(self) -> list[int]:
@@ -156,6 +159,18 @@ def open_parquet(source: Source) -> ParquetRows:
         raise ValueError(f"{describe_source(source)}: there is no such file or folder")
     with naming(describe_source(source)):
         return ParquetRows.open(path)
+
+
+def _read(parquet: ParquetRows, rows: slice) -> pl.DataFrame:
+    return parquet.read(rows)
+
+
+@sizeof.register_lazy("polars")  # type: ignore[untyped-decorator]
+def _weigh_frames() -> None:
+    """A worker would take a Polars frame for a few bytes, and run out of memory unawares."""
+    import polars as pl
+
+    sizeof.register((pl.DataFrame, pl.Series), lambda cells: int(cells.estimated_size()))
 
 
 def _aligned(name: str, values: Any, sizes: list[int]) -> list[Task]:
