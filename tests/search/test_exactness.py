@@ -95,9 +95,10 @@ def test_a_tree_visits_few_rows_for_queries_that_lie_off_correlated_rows():
     assert searcher.visit(queries, 5, lambda *_: None) < 12_000 * len(queries)
 
 
-def test_queries_that_differ_in_constant_columns_get_no_screen_that_they_would_blunt():
+@pytest.mark.parametrize("columns", [3, 4])
+def test_queries_that_differ_in_constant_columns_get_no_screen_that_they_would_blunt(columns):
     rng = np.random.default_rng(0)
-    points, queries = rng.normal(size=(100_000, 4)), rng.normal(size=(300, 4))
+    points, queries = rng.normal(size=(300_000, columns)), rng.normal(size=(300, columns))
     points[:, 2:] = 7
     searcher = Searcher(points, make_metric("euclidean", points))
     assert searcher.visit(queries, 5, lambda *_: None) < 1000 * len(queries)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nearkin.arrays import Floats
 from nearkin.metrics import Points, count, take
 from nearkin.metrics.embedding import Embedding, framed, scattered, typical_frame
 
@@ -14,6 +15,8 @@ _SAMPLE, _PROBES = 400, 16
 _NEAR_RANK, _FAR_RANK = 2, 10
 # Looking takes about as long as this many values take to compare.
 _WORTH_A_LOOK = 2e7
+# Narrow rows are looked at for blur alone, and only where any index takes far longer to build.
+_MANY_ROWS = 200_000
 # Codes tell squared distances apart to about this share. A sample shows some blur by mere chance.
 _RESOLUTION, _STRAY_SHARE = 0.04, 0.02
 
@@ -38,7 +41,9 @@ class Workload:
     ) -> Workload:
         """`asked` holds some of the queries. Without it they are taken to be like the rows."""
         rows, columns = count(points), embedding.dimensions(points)
-        if rows < _SAMPLE or columns < 4 or rows * queries * columns < _WORTH_A_LOOK:
+        is_narrow = columns < 4
+        fewest_rows = _MANY_ROWS if is_narrow else _SAMPLE
+        if rows < fewest_rows or rows * queries * columns < _WORTH_A_LOOK:
             return cls(rows, columns, queries, k, columns, 0.0)
         placed, _ = embedding.place(take(points, scattered(rows, _SAMPLE)))
         frame = typical_frame(placed)
@@ -46,6 +51,12 @@ class Workload:
         squares = np.einsum("ij,ij->i", sample, sample)
         products = np.einsum("ij,kj->ik", sample[:_PROBES], sample[_PROBES:])
         ranked = np.sort(squares[:_PROBES, None] + squares[_PROBES:] - 2 * products, axis=1)
+        blur = 0.0
+        if asked is not None and count(asked):
+            probes, _ = embedding.place(take(asked, scattered(count(asked), _PROBES)))
+            blur = _blur(framed(probes, *frame), sample, ranked)
+        if is_narrow:
+            return cls(rows, columns, queries, k, columns, 0.0, blur)
         nearest, near, far, typical = np.maximum(
             ranked[:, [0, _NEAR_RANK, _FAR_RANK, _SAMPLE // 2]], 1e-30
         ).T
@@ -53,11 +64,12 @@ class Workload:
         growth = max(float(np.log(far / near).mean()) / 2, 1e-3)
         dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
         contrast = float(np.sqrt(nearest / typical).mean())
-        blur = 0.0
-        if asked is not None and count(asked):
-            probes, _ = embedding.place(take(asked, scattered(count(asked), _PROBES)))
-            probes = framed(probes, *frame)
-            partial = (squares - 2 * np.einsum("ij,kj->ik", probes, sample)).min(axis=1)
-            remoteness = np.sort(partial + np.einsum("ij,ij->i", probes, probes))[len(probes) // 2]
-            blur = max(0.0, float((ranked < _RESOLUTION * remoteness).mean()) - _STRAY_SHARE)
         return cls(rows, columns, queries, k, min(dimension, columns), contrast, blur)
+
+
+def _blur(probes: Floats, sample: Floats, between_rows: Floats) -> float:
+    """The share of squared distances between rows that are lost beside a typical query's least."""
+    partial = np.einsum("ij,ij->i", sample, sample) - 2 * np.einsum("ij,kj->ik", probes, sample)
+    least = np.sort(partial.min(axis=1) + np.einsum("ij,ij->i", probes, probes))
+    lost = between_rows < _RESOLUTION * least[len(least) // 2]
+    return max(0.0, float(lost.mean()) - _STRAY_SHARE)
