@@ -52,7 +52,7 @@ def _engine(database: str | Path) -> sa.Engine:
             "web, download it first"
         ) from None
     except ImportError as error:
-        package = "nearkin[postgres]" if error.name == "psycopg" else error.name
+        package = "psycopg[binary]" if error.name == "psycopg" else error.name
         raise ValueError(f"its driver is not installed: pip install '{package}'") from None
 
 
