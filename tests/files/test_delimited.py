@@ -79,6 +79,13 @@ def test_a_comma_in_a_title_does_not_make_it_the_header(table, saved):
     assert titled.frame.equals(read_table(saved(table))) and "title" in titled.notes[0]
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_paragraphs_in_quotes_do_not_hide_the_delimiter(delimiter, saved):
+    story = 'Wheat rose; he said ""so"", twice.\n' + "and more of it\n" * 30 + "End"
+    frame = read_table(saved(f"text{delimiter}n\n" + f'"{story}"{delimiter}1\n' * 20))
+    assert frame.rows() == [(story.replace('""', '"'), 1)] * 20
+
+
 def test_header_and_delimiter_options(saved):
     path = saved("1:2\n3:4\n5:6\n")
     assert read_table(path, delimiter=":", header=True).columns == ["1", "2"]

@@ -11,6 +11,7 @@ from nearkin.files.options import NO_DELIMITER, WHITESPACE, ReadOptions
 
 _MARKS = "\t;|,"
 _SAMPLE_CHARACTERS = 20_000
+_QUOTED_CELL = re.compile(r'(?<![^\n\t;|, ])"(?:[^"]|"")*+"?')
 _NUMBER = re.compile(r"[-+]?[0-9.]+(,[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
@@ -44,7 +45,9 @@ def find_dialect(lines: list[str], options: ReadOptions, is_csv: bool) -> Dialec
 
 
 def _find_delimiter(lines: list[str], options: ReadOptions, is_csv: bool) -> str:
-    filled = [line for line in lines if line.strip()]
+    # What is inside quotes, such as paragraphs of prose, says nothing about the delimiter.
+    text = _QUOTED_CELL.sub('"x"', "".join(lines))
+    filled = [line + "\n" for line in text.split("\n") if line.strip()]
     delimiter = _sniff(filled)
     if delimiter == "\t" and _tabs_align(filled):
         return WHITESPACE
@@ -60,7 +63,10 @@ def _sniff(lines: list[str]) -> str:
     import clevercsv
 
     sample = text[:_SAMPLE_CHARACTERS].replace("\0", "")  # which CleverCSV refuses
-    found = clevercsv.Detector().detect(sample, [*marks, WHITESPACE])
+    # Names and addresses have spaces too, so those compete only where no mark is in every row.
+    if not any(all(mark in line for line in lines[len(lines) // 2 :]) for mark in marks):
+        marks.append(WHITESPACE)
+    found = clevercsv.Detector().detect(sample, marks)
     if found is None:
         raise ValueError("it is unclear what separates its cells; name that with --delimiter")
     return found.delimiter or NO_DELIMITER
