@@ -33,9 +33,18 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nearkin")
 
 
+forks = 0  # between this process and the one that imported this module
+
+
+def _after_fork() -> None:
+    """A child inherits the pool but none of its threads."""
+    global forks
+    forks += 1
+    _pool.cache_clear()
+
+
 if hasattr(os, "register_at_fork"):
-    # A child inherits the pool but none of its threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def run_all(

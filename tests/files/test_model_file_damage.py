@@ -128,6 +128,13 @@ def test_what_was_learned_must_fit(folder, old, new, cause):
         load_parts(folder, json.loads(json.dumps(document).replace(old, new)), arrays)
 
 
+def test_a_column_with_no_coding(folder):
+    document, arrays = read_container(folder / "frame")
+    document["Contents"]["encoder"]["Encoder"]["dense"]["DenseBlock"]["numbers"] = None
+    with pytest.raises(ValueError, match="a column has no coding"):
+        load_parts(folder, document, arrays)
+
+
 @pytest.mark.parametrize("index", [-1, 2])
 def test_a_sparse_column_out_of_range(folder, index):
     document, arrays = read_container(folder / "sparse")

@@ -8,7 +8,14 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import Array, Ints
-from nearkin.cells import AmbiguousCell, blank, date_order, parse_dates, parse_numbers
+from nearkin.cells import (
+    AmbiguousCell,
+    blank,
+    check_polars_threads,
+    date_order,
+    parse_dates,
+    parse_numbers,
+)
 from nearkin.errors import RowError
 from nearkin.features.frames import (
     ROWS_QUICKER_IN_PYTHON,
@@ -77,6 +84,7 @@ def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: in
         cells = frame[column.name]
         check_readable(cells, column.role)
         if column.role == Role.TEXT:
+            check_polars_threads()
             others[place] = as_text(cells).fill_null("").to_numpy()
         elif column.role in (Role.NUMBER, Role.DATE):
             numbers[:, slots[place]] = _quantities(column, cells, first_row)
@@ -120,6 +128,7 @@ def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
     exact = text.cast(column.levels.dtype, strict=False).to_physical()
     if not exact.has_nulls():
         return exact.to_numpy().astype(np.int32), None
+    check_polars_threads()
     others = text.filter(exact.is_null()).fill_null(BLANK)
     distinct = others.unique(maintain_order=True)
     spellings = spellings_of(distinct)
@@ -150,9 +159,12 @@ def _unseen(column: Column, distinct: pl.Series, counts: Ints) -> Surprise | Non
 
 def _quantities(column: Column, cells: pl.Series, first_row: int) -> Array:
     """Numbers as they are, and dates in days. A blank is NaN."""
-    if column.stand_ins and not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
-        cells = as_text(cells)
-        cells = cells.set(folded_words(cells).is_in(column.stand_ins), None)
+    dtype = cells.dtype
+    if not (dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean):
+        check_polars_threads()
+        if column.stand_ins:
+            cells = as_text(cells)
+            cells = cells.set(folded_words(cells).is_in(column.stand_ins), None)
     try:
         values = _days(column, cells) if column.role == Role.DATE else _numbers(cells)
     except AmbiguousCell as error:

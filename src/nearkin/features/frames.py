@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import Array
+from nearkin.cells import check_polars_threads
 from nearkin.features.levels import BLANK
 from nearkin.features.schema import Role, default_names, listing
 
@@ -98,6 +99,7 @@ def spellings_of(distinct: pl.Series) -> list[str]:
 
 def unshared(frame: pl.DataFrame) -> pl.DataFrame:
     """A copy of the columns that may have borrowed a NumPy array's memory, as Polars does."""
+    check_polars_threads()
     borrowed = (c for c in frame if c.dtype.is_numeric() or c.dtype.is_temporal())
     # A column made longer has to move.
     return frame.with_columns(c.clone().extend(c.head(1)).head(frame.height) for c in borrowed)

@@ -75,5 +75,8 @@ def _words(texts: Array) -> pl.DataFrame:
     """A row for each word of each text."""
     import polars as pl
 
+    from nearkin.cells import check_polars_threads
+
+    check_polars_threads()
     words = pl.Series("word", texts.tolist(), pl.String).str.to_lowercase().str.extract_all(_WORD)
     return words.to_frame().with_row_index("row").explode("word").drop_nulls()

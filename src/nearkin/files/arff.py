@@ -93,7 +93,9 @@ def _read_header(stream: ChunkStream) -> tuple[list[_Attribute], int]:
         if keyword == "@data" and attributes:
             return attributes, number + 1
         if keyword == "@attribute":
-            attributes.append(_attribute(_unquoted(pl.Series(tokens)).to_list()[1:], number))
+            has_quotes = "'" in line or '"' in line
+            words = _unquoted(pl.Series(tokens)).to_list() if has_quotes else tokens
+            attributes.append(_attribute(words[1:], number))
         elif keyword not in ("", "@relation"):
             raise ValueError(f"row {number} should start with @attribute, or with @data after them")
     raise ValueError("it has no @data line, so it may be cut short")

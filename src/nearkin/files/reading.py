@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from nearkin import datasets
+from nearkin.cells import check_polars_threads
 from nearkin.files import records, streams
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.decimals import ShortcutFailed
@@ -105,6 +106,7 @@ def _opened(
     source: Source, options: ReadOptions, limited: bool, shortcut: bool
 ) -> Iterator[tuple[Iterator[Table], ColumnTyper]]:
     """The untyped batches and their typer. An error inside the block gets the source's name."""
+    check_polars_threads()
     name = describe_source(source)
     try:
         with ExitStack() as cleanup:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from nearkin.files.limits import check_width
 from nearkin.files.streams import Chunks, ChunkStream, split_lines
 from nearkin.files.table import Table, distinct_names
 
@@ -133,6 +134,7 @@ def _parse_json_line(line: bytes, number: int) -> dict[str, object]:
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with tidy names, and an object's fields as columns like `address.city`."""
+    check_width(frame.width)
     columns = [flat for column in frame for flat in _fields(column)]
     names = distinct_names(column.name for column in columns)
     return pl.DataFrame(dict(zip(names, columns, strict=True)))

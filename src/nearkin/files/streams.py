@@ -26,6 +26,7 @@ class ChunkStream(io.RawIOBase):
     def __init__(self, chunks: Chunks) -> None:
         self._chunks = filter(None, chunks)
         self._current, self._size = io.BytesIO(), 0
+        self.bytes_read = 0  # as a file
 
     def _unread(self) -> io.BytesIO:
         if self._current.tell() == self._size:
@@ -37,7 +38,9 @@ class ChunkStream(io.RawIOBase):
         return True
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
-        return self._unread().readinto(buffer)
+        size = self._unread().readinto(buffer)
+        self.bytes_read += size
+        return size
 
     def read_line(self) -> bytes:
         line = b""

@@ -2,43 +2,47 @@
 
 import io
 import zipfile
+from collections import deque
 from itertools import chain
 from typing import IO
 
 from xopen import xopen
 
-from nearkin.files.limits import check_unpacking
+from nearkin.files.limits import MAX_UNPACKING_RATIO, check_unpacking
 from nearkin.files.streams import Chunks, ChunkStream, as_chunks
 
 ZIP_MAGIC = b"PK\x03\x04"
+_READ_AHEAD = 1 << 20  # a decompressor may have taken so many bytes and not yet unpacked them
 
 
 def unpacked(chunks: Chunks, limited: bool) -> Chunks:
     """The chunks decompressed, if they are compressed. `limited` refuses runaway growth."""
-    packed_bytes = unpacked_bytes = 0
-
-    def counted(chunk: bytes) -> bytes:
-        nonlocal packed_bytes
-        packed_bytes += len(chunk)
-        return chunk
-
     start = next(chunks)
-    packed = io.BufferedReader(ChunkStream(map(counted, chain([start], chunks))))
+    source = ChunkStream(chain([start], chunks))
+    packed = io.BufferedReader(source)
     try:
         is_zip = start.startswith(ZIP_MAGIC)
         stream = _zip_member(packed.read()) if is_zip else xopen(packed, "rb", threads=0)
         if stream is packed:
             yield from chain([start], chunks)
-            return
-        for chunk in as_chunks(stream):
-            unpacked_bytes += len(chunk)
-            if limited:
-                check_unpacking(packed_bytes, unpacked_bytes)
-            yield chunk
+        else:
+            yield from _within_limit(as_chunks(stream), source) if limited else as_chunks(stream)
     except (ValueError, MemoryError):
         raise
     except Exception as error:  # each decompressor has error types of its own
         raise ValueError(f"it is damaged, locked or cut short ({error})") from None
+
+
+def _within_limit(chunks: Chunks, source: ChunkStream) -> Chunks:
+    """What may yet be refused is held back, since as a table it would take ten times the room."""
+    held, size = deque[bytes](), 0
+    for chunk in chunks:
+        held.append(chunk)
+        size += len(chunk)
+        check_unpacking(source.bytes_read, size)
+        while held and size <= MAX_UNPACKING_RATIO * (source.bytes_read - _READ_AHEAD):
+            yield held.popleft()
+    yield from held
 
 
 def _zip_member(content: bytes) -> IO[bytes]:

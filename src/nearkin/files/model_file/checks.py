@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import Array
-from nearkin.features import ColumnWeights, Network, Projection, Schema
+from nearkin.features import ColumnWeights, Network, Projection, Role, Schema
 from nearkin.features.encoder import Encoder
 from nearkin.features.inputs import read_originals
 from nearkin.features.maps import Map
@@ -52,6 +52,9 @@ def check_originals(schema: Schema, originals: Any) -> None:
 
 def check_encoder(encoder: Encoder, schema: Schema) -> None:
     """What NumPy would quietly broadcast. Other misfits fail when the first row is encoded."""
+    if schema.form in ("frame", "strings"):
+        wanted = bool(schema.quantities), len(schema.places(Role.TEXT))
+        _require((bool(encoder.numbers), len(encoder.texts)) == wanted, "a column has no coding")
     if encoder.numbers:
         summary, scaling = encoder.numbers.summary, encoder.numbers.scaling
         each: list[Array] = [summary.present, summary.low, summary.high]

@@ -100,6 +100,9 @@ def as_record(rows: Any) -> Array | SparseRows | Frame:
         return rows
     if hasattr(rows, "indptr"):
         return SparseRows(rows.data, rows.indices, rows.indptr, rows.shape[1])
+    from nearkin.cells import check_polars_threads
+
+    check_polars_threads()
     return Frame(tuple(map(FrameColumn.of, rows)))
 
 
