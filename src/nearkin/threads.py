@@ -33,18 +33,39 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nearkin")
 
 
-forks = 0  # between this process and the one that imported this module
+_forks = 0  # between this process and the one that imported this module
 
 
 def _after_fork() -> None:
     """A child inherits the pool but none of its threads."""
-    global forks
-    forks += 1
+    global _forks
+    _forks += 1
     _pool.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
+
+
+def check_polars_threads() -> None:
+    """Call before work that Polars hands to its threads: after a fork it would wait for ever."""
+    if _forks and not _polars_answers(_forks):
+        raise RuntimeError(
+            "This process was forked after Polars had started its threads, so it cannot work on "
+            "this table. Start workers by multiprocessing.get_context('spawn'), or fork before any "
+            "table or model is read."
+        )
+
+
+@functools.cache
+def _polars_answers(forks: int) -> bool:
+    """Found once after each fork. It does if the parent never started its threads."""
+    import polars as pl
+
+    trial = threading.Thread(target=lambda: pl.Series([None, 1]).fill_null(0), daemon=True)
+    trial.start()
+    trial.join(timeout=3)
+    return not trial.is_alive()
 
 
 def run_all(

@@ -63,6 +63,15 @@ def test_flags_may_be_words_but_other_numbers_may_not():
         fitted().predict(LOANS[:2].assign(age=["40", "true"]))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("spelling", ["NA", "?", " n/a"])
+def test_an_unseen_word_for_a_blank_is_the_blank_that_training_had(spelling):
+    votes = pd.DataFrame({"vote": ["y", "n", None], "age": 50})
+    model = KNeighborsClassifier(1).fit(votes, ["for", "against", "absent"])
+    distances, rows = model.kneighbors(votes.fillna(spelling))
+    assert (distances.tolist(), rows.tolist()) == ([[0]] * 3, [[0], [1], [2]])
+
+
 def test_a_level_that_pandas_read_as_missing_is_reported():
     reread = pd.read_csv(io.StringIO(LOANS.to_csv(index=False)))
     lost = (LOANS.region == "NA").sum()

@@ -2,13 +2,11 @@
 
 from nearkin.cells.blanks import AmbiguousCell, blank
 from nearkin.cells.dates import date_like, date_order, parse_dates
-from nearkin.cells.forks import check_polars_threads
 from nearkin.cells.numbers import decimal_mark, number_like, parse_numbers, refuse_either_way
 
 __all__ = [
     "AmbiguousCell",
     "blank",
-    "check_polars_threads",
     "date_like",
     "date_order",
     "decimal_mark",

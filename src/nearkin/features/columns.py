@@ -11,7 +11,6 @@ from nearkin.arrays import Array, Ints
 from nearkin.cells import (
     AmbiguousCell,
     blank,
-    check_polars_threads,
     date_order,
     parse_dates,
     parse_numbers,
@@ -33,7 +32,7 @@ from nearkin.features.roles import assign_roles, given_roles
 from nearkin.features.schema import UNUSED, Column, Role, Schema
 from nearkin.features.settings import FeatureSettings
 from nearkin.features.table import Surprise, Table
-from nearkin.threads import run_all
+from nearkin.threads import check_polars_threads, run_all
 
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _ROWS_WORTH_THREADS = 5000
@@ -133,6 +132,8 @@ def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
     distinct = others.unique(maintain_order=True)
     spellings = spellings_of(distinct)
     found = np.fromiter(map(column.levels.code, spellings), np.int32, len(spellings))
+    # One reader keeps NA and ? as typed, where the one that read the training table gave blanks.
+    found[(found == UNSEEN) & blank(distinct).to_numpy()] = column.levels.code(BLANK)
     which = others.cast(pl.Enum(distinct)).to_physical().to_numpy()
     codes = exact.to_numpy(writable=True)
     codes[np.isnan(codes)] = found[which]

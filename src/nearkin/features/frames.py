@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import Array
-from nearkin.cells import check_polars_threads
 from nearkin.features.levels import BLANK
 from nearkin.features.schema import Role, default_names, listing
+from nearkin.threads import check_polars_threads
 
 #: Up to so many rows, a call into Polars or pandas costs more than a loop over the cells.
 ROWS_QUICKER_IN_PYTHON = 64

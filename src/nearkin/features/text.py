@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nearkin.arrays import Array, Floats
+from nearkin.threads import check_polars_threads
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,8 +75,6 @@ def count_words(texts: Array) -> pl.DataFrame:
 def _words(texts: Array) -> pl.DataFrame:
     """A row for each word of each text."""
     import polars as pl
-
-    from nearkin.cells import check_polars_threads
 
     check_polars_threads()
     words = pl.Series("word", texts.tolist(), pl.String).str.to_lowercase().str.extract_all(_WORD)

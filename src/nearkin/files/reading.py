@@ -12,7 +12,6 @@ from pathlib import Path
 import polars as pl
 
 from nearkin import datasets
-from nearkin.cells import check_polars_threads
 from nearkin.files import records, streams
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.decimals import ShortcutFailed
@@ -22,6 +21,7 @@ from nearkin.files.options import ReadOptions
 from nearkin.files.sources import Source, describe_source, is_url, local_path
 from nearkin.files.table import Table, join_batches
 from nearkin.files.unpacking import ZIP_MAGIC, unpacked
+from nearkin.threads import check_polars_threads
 
 _WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _SQLITE_MAGIC = b"SQLite format 3\0"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearkin.arrays import Array
+from nearkin.threads import check_polars_threads
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,8 +101,6 @@ def as_record(rows: Any) -> Array | SparseRows | Frame:
         return rows
     if hasattr(rows, "indptr"):
         return SparseRows(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    from nearkin.cells import check_polars_threads
-
     check_polars_threads()
     return Frame(tuple(map(FrameColumn.of, rows)))
 
