@@ -132,7 +132,9 @@ def on_workers(workers: int, limit: int, source: Path, queries: np.ndarray, spil
     settings = {"temporary-directory": str(spill)}
     with dask.config.set(settings), connect("local", workers, memory_limit=limit) as client:
         client.run(warm_up)
-        nearkin.KNeighborsClassifier(K).fit(da.from_array(queries, len(queries) // 4), queries[:, 0] > 0)
+        nearkin.KNeighborsClassifier(K).fit(
+            da.from_array(queries, len(queries) // 4), queries[:, 0] > 0
+        )
         start = time.perf_counter()
         model = nearkin.KNeighborsClassifier(K).fit(source, "label")
         fitted = time.perf_counter()

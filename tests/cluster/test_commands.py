@@ -60,6 +60,17 @@ def test_what_is_not_given_is_chosen(nearkin, local_cluster):
     assert summary["tuning"]["validation"] == "leave-one-out, for 430 rows"
 
 
+def test_an_ignored_column_stays_out_of_the_shards(nearkin, local_cluster):
+    table = pl.DataFrame({"x": range(40), "patient": "A secret name", "ill": [0, 1] * 20})
+    table.with_columns(pl.col("x") ** 0.5).write_parquet("clinic.parquet")
+    on_dask = "--scheduler", local_cluster.scheduler_address
+    fixed = "--k", "1", "--weights", "uniform", "--metric", "euclidean", "--scale", "none"
+    for options, is_stored in ((), True), (("--ignore", "patient"), False):
+        folder = Path(f"{is_stored}.nkn")
+        nearkin("train", "clinic.parquet", "-o", str(folder), *fixed, *on_dask, *options)
+        assert any(b"secret" in file.read_bytes() for file in folder.iterdir()) == is_stored
+
+
 def test_only_parquet_is_sharded(nearkin, local_cluster):
     on_dask = "--scheduler", local_cluster.scheduler_address
     assert "must be a Parquet" in nearkin("train", "new.csv", "-o", "m.nkn", *on_dask, status=2)

@@ -83,5 +83,5 @@ def test_a_scheduler_that_does_not_answer(listens):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"pip install 'nearkin\[dask\]'"):
+    with pytest.raises(ImportError, match="`dask` extra"):
         cluster.connect("local")

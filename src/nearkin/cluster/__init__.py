@@ -96,6 +96,6 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not (find_spec("dask") and find_spec("distributed")):
         raise ImportError(
-            "Running on a cluster, and sharded models, need Dask: pip install 'nearkin[dask]'"
+            "Running on a cluster, and sharded models, need Dask. Install the `dask` extra."
         )
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -66,15 +66,7 @@ class Labelled:
         Rows with no ID go by their places, which shift when some are left out. So if some were,
         or if the caller is about to and asks for `numbered`, their places become an ID column.
         """
-        # A model keeps its rows, and an ignored column may be one that must not get out.
-        blank = pl.repeat(None, len(self), dtype=pl.String, eager=True)
-        frame = pl.DataFrame(
-            {
-                cells.name: blank if self.roles.get(cells.name) == Role.IGNORED else cells
-                for cells in self.file.frame
-                if cells.name != self.label
-            }
-        )
+        frame = columns_to_keep(self.file.frame, self.label, self.roles)
         with naming_rows(self.file.place), progress.task("Reading the columns"):
             given = replace(settings, roles=self.roles, detect_ids=True)
             table = _with_date_order(features.read_training(frame, given, n_jobs), self.file)
@@ -171,6 +163,20 @@ def _groups(file: Table, name: str) -> Ints:
         place = file.place(cells.is_null().arg_true()[0])
         raise ValueError(f"{place}, column {name!r}: the group is blank. Give every row one.")
     return encode_labels(cells).codes
+
+
+def columns_to_keep(
+    frame: pl.DataFrame, label: str, roles: Mapping[str, GivenRole]
+) -> pl.DataFrame:
+    """Ignored columns are blanked: a model keeps its rows, and they may hold secrets."""
+    blank = pl.repeat(None, len(frame), dtype=pl.String, eager=True)
+    return pl.DataFrame(
+        {
+            cells.name: blank if roles.get(cells.name) == Role.IGNORED else cells
+            for cells in frame
+            if cells.name != label
+        }
+    )
 
 
 def read_weights(file: Table, name: str) -> Floats:

@@ -1,5 +1,6 @@
 """Training on a Parquet folder that only the workers read, by the rules of `labelled`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,11 +10,18 @@ from nearkin.cluster import is_parquet
 from nearkin.cluster.partitions import Chunk, Partitions, Training, open_parquet
 from nearkin.cluster.tasks import compute, task
 from nearkin.cluster.tuning import tune_training
-from nearkin.features import Role
+from nearkin.features import GivenRole, Role
 from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.sources import Source
-from nearkin.jobs.labelled import Columns, Labelled, kept_as_typed, name_columns, read_weights
+from nearkin.jobs.labelled import (
+    Columns,
+    Labelled,
+    columns_to_keep,
+    kept_as_typed,
+    name_columns,
+    read_weights,
+)
 from nearkin.jobs.labels import as_classes, check_classes, left_out, unlabelled
 from nearkin.jobs.names import unused_name
 from nearkin.jobs.places import naming_rows
@@ -67,7 +75,7 @@ def read_partitioned(
         roles = {**roles, numbers: Role.ID}
     classes = as_classes(distinct)
     given = {"label": label, "dtype": classes.dtype, "weight": weight, "numbers": numbers}
-    chunks = [task(_chunk, file, **given) for file in files]
+    chunks = [task(_chunk, file, roles=roles, **given) for file in files]
     training = Training.of_chunks(chunks, [count.rows for count in counts])
     empty = replace(header, frame=header.frame.clear(), rows=header.rows.clear(), notes=notes)
     return Partitioned(
@@ -99,10 +107,15 @@ def _count(file: Table, label: str, columns: Columns) -> _Count:
 
 
 def _chunk(
-    file: Table, label: str, dtype: pl.DataType, weight: str | None, numbers: str | None
+    file: Table,
+    label: str,
+    roles: Mapping[str, GivenRole],
+    dtype: pl.DataType,
+    weight: str | None,
+    numbers: str | None,
 ) -> Chunk:
     file = file.filter(~unlabelled(file, label))
-    X = pl.DataFrame([cells for cells in file.frame if cells.name != label])
+    X = columns_to_keep(file.frame, label, roles)
     if numbers:
         X = X.with_columns((file.rows - 1).alias(numbers))
     weights = read_weights(file, weight) if weight else None
