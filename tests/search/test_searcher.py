@@ -83,3 +83,9 @@ def test_no_queries_give_no_runs():
 def test_impossible_requests_are_refused(queries, k, cause):
     with pytest.raises(ValueError, match=cause):
         searcher_of(np.eye(3)).nearest(queries, k)
+
+
+def test_more_rows_than_an_index_can_number_are_refused():
+    rows = np.broadcast_to(np.ones(1), (2**31, 1))
+    with pytest.raises(ValueError, match="at most 2,000,000,000 rows"):
+        searcher_of(rows)

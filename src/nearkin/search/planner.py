@@ -21,7 +21,7 @@ from nearkin.search.workload import Workload
 ALGORITHMS = ("auto", "brute", "kd_tree", "ball_tree", "cover_tree")
 _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
 # A job this short is not worth the seconds that an index takes to compile on its first use.
-_TRIFLE = 300_000
+_TRIFLE = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ class Planner:
             yield _Option(0, lambda: index, "this metric has a scan of its own")
             return
         scan = Scan(points, metric)
-        scanning = queries * scan.query_cost(k)
-        yield _Option(scanning, lambda: scan, "no index would pay for itself on these queries")
-        if scanning < _TRIFLE:
+        cost = queries * scan.query_cost(k)
+        yield _Option(cost, lambda: scan, "no index would pay for itself on these queries")
+        if queries * rows * metric.cost(points) < _TRIFLE:
             return
 
         if isinstance(metric, FormulaMetric) and metric.runs_in_panels:

@@ -16,6 +16,7 @@ from nearkin.search.neighbors import Neighbors, chain
 from nearkin.search.planner import Plan, check_algorithm
 from nearkin.search.segment import Prepared, Segment
 
+MOST_ROWS = 2_000_000_000  # the indexes number them in 32 bits
 _FIRST = slice(0, 1)
 
 
@@ -174,6 +175,8 @@ class Searcher:
     def _segment(self, points: Points, tags: Array | None, offset: int) -> Segment:
         if not count(points):
             raise ValueError("there are no training rows to search")
+        if offset + count(points) > MOST_ROWS:
+            raise ValueError(f"one machine searches at most {MOST_ROWS:,} rows; shard them on Dask")
         if tags is not None and tags.shape != (count(points),):
             raise ValueError("tags needs one number for each training row")
         self.metric.check(points)
