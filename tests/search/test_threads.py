@@ -85,8 +85,6 @@ threading.Thread(target=outlive).start()
 
 def test_ctrl_c_ends_a_search_that_would_take_hours():
     program = """
-import signal
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 import numpy as np
 from nearkin.metrics import make_metric
 from nearkin.search import Searcher

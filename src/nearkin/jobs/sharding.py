@@ -10,12 +10,13 @@ from nearkin.cluster import is_parquet
 from nearkin.cluster.partitions import Chunk, Partitions, Training, open_parquet
 from nearkin.cluster.tasks import compute, task
 from nearkin.cluster.tuning import tune_training
-from nearkin.features import GivenRole, Role
+from nearkin.features import Role
 from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.sources import Source
 from nearkin.jobs.labelled import (
     Columns,
+    GivenRole,
     Labelled,
     columns_to_keep,
     kept_as_typed,
