@@ -51,7 +51,7 @@ def embeddings(columns):
         spectrum = (np.arange(1, columns + 1, dtype=np.float32)) ** -0.5
         topics = rng.standard_normal((300, columns), np.float32)[rng.integers(300, size=rows)]
         spread = (0.7 * topics + rng.standard_normal((rows, columns), np.float32)) * spectrum
-        return rng.permutation(spread, axis=1) + np.float32(0.05)
+        return spread.take(rng.permutation(columns), axis=1) + np.float32(0.05)
 
     return make
 

@@ -20,7 +20,8 @@ def screen_for(rows, metric, queries, k):
 BUILDERS = {
     "kd-tree": lambda rows, metric, k: KdTree(rows, metric),
     "panels": lambda rows, metric, k: PanelScan(rows, metric),
-    "screen": lambda rows, metric, k: screen_for(rows, metric, 2000, k),
+    "one-cell screen": lambda rows, metric, k: screen_for(rows, metric, 1, k),
+    "screen": lambda rows, metric, k: screen_for(rows, metric, 20_000, k),
 }
 
 
@@ -115,7 +116,7 @@ def test_splitting_wide_columns_lets_fewer_rows_through(monkeypatch):
     points, queries = values[:3000], values[3000:]
 
     def measured():
-        screen = screen_for(points, make_metric("euclidean", points), 20, 5)
+        screen = screen_for(points, make_metric("euclidean", points), 300, 5)
         return assert_index_exact(screen, queries, 5)
 
     split = measured()

@@ -109,6 +109,8 @@ def test_sparse_rows_that_are_hard_on_the_bound(name, data):
     if name == "cosine":
         dense = dense[dense.any(axis=1)]
         dense /= np.abs(dense).max() if data in ("tiny", "huge") else 1
+    if (name, data) == ("sqeuclidean", "tiny"):
+        dense[-1] = 1  # or the whole table is refused
     assert_finds_all(InvertedScan, name, as_sparse(dense[20:], True), as_sparse(dense[:30], True))
 
 

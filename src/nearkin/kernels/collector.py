@@ -9,10 +9,14 @@ that query again with more room.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels.compile import inline, kernel, subroutine
+
+_SHORT_LIST = 16
+# Room for one list's distances and rows, and a count for each entry and one more.
+Spare: TypeAlias = tuple[Floats, Ints, Ints]
 
 
 class Collector(NamedTuple):
@@ -71,7 +75,7 @@ def _make_room(collector: Collector, query: int) -> int:
     size: int = _prune(collector, query)
     if 4 * size <= 3 * collector.rows.shape[1]:
         return size
-    _sort(collector, query, size)
+    _sort(collector, query, size, size)
     heaps, k = collector.heaps, collector.heaps.shape[1] - 2
     heaps[query, k + 1] = min(heaps[query, k + 1], collector.distances[query, k])
     collector.sizes[query, 1] += size - k
@@ -90,11 +94,11 @@ def _prune(collector: Collector, query: int) -> int:
 
 
 @subroutine
-def _sort(collector: Collector, query: int, size: int) -> None:
-    """Shell's sort by (distance, row), which on a short list is plain insertion."""
+def _sort(collector: Collector, query: int, size: int, disorder: int) -> None:
+    """Shell's sort by (distance, row), for entries about `disorder` from their places."""
     distances, rows = collector.distances, collector.rows
     gap = 1
-    while gap * 9 < size:
+    while gap * 9 < disorder:
         gap = 3 * gap + 1
     while gap:
         for start in range(gap, size):
@@ -109,9 +113,34 @@ def _sort(collector: Collector, query: int, size: int) -> None:
         gap //= 3
 
 
+@inline
+def _deal(collector: Collector, query: int, size: int, spare: Spare) -> int:
+    """Nearly sort a list, into as many equal ranges as it has entries. Returns the disorder."""
+    distances, rows = collector.distances, collector.rows
+    kept_distances, kept_rows, ends = spare
+    low, high = math.inf, 0.0
+    for place in range(size):
+        kept_distances[place], kept_rows[place] = distances[query, place], rows[query, place]
+        low, high = min(low, distances[query, place]), max(high, distances[query, place])
+        ends[place + 1] = 0
+    if not 1e-290 < high - low < math.inf:
+        return size
+    rate, fullest, ends[0] = (size - 1) / (high - low), 0, 0
+    for place in range(size):
+        ends[int((kept_distances[place] - low) * rate) + 1] += 1
+    for place in range(size):
+        fullest = max(fullest, ends[place + 1])
+        ends[place + 1] += ends[place]
+    for place in range(size):
+        bucket = int((kept_distances[place] - low) * rate)
+        to, ends[bucket] = ends[bucket], ends[bucket] + 1
+        distances[query, to], rows[query, to] = kept_distances[place], kept_rows[place]
+    return int(fullest // 3)
+
+
 @kernel
 def finish(
-    collector: Collector, starts: Ints, distances: Floats, rows: Ints, needs: Ints
+    collector: Collector, starts: Ints, distances: Floats, rows: Ints, needs: Ints, spare: Spare
 ) -> tuple[int, bool]:
     """Sort each list and pack them end to end; the outputs may be the lists' own memory.
 
@@ -122,7 +151,8 @@ def finish(
     starts[0] = end = most = 0
     for query in range(len(needs)):
         size = _prune(collector, query)
-        _sort(collector, query, size)
+        disorder = _deal(collector, query, size, spare) if size > _SHORT_LIST else size
+        _sort(collector, query, size, disorder)
         cut_off = collector.sizes[query, 1]
         lost = (
             with_ties and cut_off > 0 and collector.heaps[query, k + 1] <= radius(collector, query)

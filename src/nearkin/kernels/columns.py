@@ -16,7 +16,7 @@ from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, maxim
 
 SEQUENTIAL = 16
 PANEL_ROWS = 32
-_STRIPE = 16
+_STRIPES = (16, 4)
 
 Terms: TypeAlias = Callable[[Lanes, Lanes], Sequence[Lanes]]
 Combine: TypeAlias = Callable[[Lanes, Lanes], Lanes]
@@ -48,12 +48,13 @@ class Columns:
         rest = Variable(self.start)
         if self.striped:
             with code.when(self.stop > SEQUENTIAL):
-                rest.set(self.stop & -_STRIPE)
-                stripes = [Variable(code.constant(F64, 0, _STRIPE)) for _ in totals]
-                with code.loop(0, rest.get(), _STRIPE) as column:
-                    self._add(stripes, terms, combine, column, _STRIPE)
-                for total, stripe in zip(totals, stripes, strict=True):
-                    total.set(stripe.get().reduce(combine))
+                for width in _STRIPES:
+                    stripes = [Variable(code.constant(F64, 0, width)) for _ in totals]
+                    with code.loop(rest.get(), self.stop & -width, width) as column:
+                        self._add(stripes, terms, combine, column, width)
+                    rest.set(self.stop & -width)
+                    for total, stripe in zip(totals, stripes, strict=True):
+                        total.set(combine(total.get(), stripe.get().reduce(combine)))
         with code.loop(rest.get(), self.stop) as column:
             self._add(totals, terms, combine, column, 1)
         return [total.get() for total in totals]

@@ -162,7 +162,7 @@ def _round_group(
 
 
 @kernel
-def round_cells(
+def round_panels(
     frames: Frames,
     first: int,
     stop: int,
@@ -170,7 +170,9 @@ def round_cells(
     panels: Panels,
     scratch: Array,
 ) -> None:
-    for cell in range(first, stop):
-        slot = panels.starts[cell]
-        while slot < panels.starts[cell + 1]:
-            slot += _round_group(frames, cell, placed, panels, slot, scratch)
+    panel_rows, cell = panels.terms.shape[2], 0
+    slot = first * panel_rows
+    while slot < stop * panel_rows:
+        while slot >= panels.starts[cell + 1]:
+            cell += 1
+        slot += _round_group(frames, cell, placed, panels, slot, scratch)

@@ -23,7 +23,7 @@ Consumer: TypeAlias = Callable[[Places, Neighbors], object]
 _MOST_ENTRIES = 1 << 19  # in one batch's lists, at 16 bytes each
 _MOST_QUERIES = 4096
 # In nanoseconds: a batch that is worth a thread, one that is long enough, and a long search.
-_SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 150e3, 100e6, 300e6
+_SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 400e3, 100e6, 300e6
 
 
 @dataclass

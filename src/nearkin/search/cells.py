@@ -37,7 +37,7 @@ class Partition:
     @classmethod
     def fit(cls, coordinates: Array, cells: int) -> Partition:
         """A few rounds of Lloyd's algorithm on a sample. Poor centres cost time, never a row."""
-        sample = sample_rows(coordinates, _SAMPLE_PER_CELL * cells)
+        sample = sample_rows(coordinates, max(32, _SAMPLE_PER_CELL * cells))
         origin, scale = typical_frame(sample)
         in_frame = framed(sample, origin, scale)
         partition = cls(origin, scale, in_frame[:cells])
@@ -61,9 +61,14 @@ class Partition:
         locate(self.centres, placed, self.room_to_locate(BLOCK_ROWS), homes, margins)
         return homes
 
-    def divide(self, placed: Placed, n_jobs: int | None) -> tuple[Ints, Array, Array]:
-        """Where each cell starts, the rows cell by cell, and the cells' margins."""
+    def divide(
+        self, placed: Placed, norm: formulas.Formula, n_jobs: int | None
+    ) -> tuple[Ints, Array, Array]:
+        """Where each cell starts, the rows cell by cell, and the walls between the cells."""
         coordinates, errors = placed
+        if self.count == 1:
+            no_walls = np.zeros((1, 2, self.padded), np.float32)
+            return np.array([0, len(coordinates)]), np.arange(len(coordinates)), no_walls
         homes = np.empty(len(coordinates), np.int32)
         margins = np.full((self.count, self.padded), np.inf, np.float32)
         lock = threading.Lock()
@@ -75,9 +80,9 @@ class Partition:
                 np.minimum(margins, own, out=margins)
 
         run_spans(work, len(homes), int(locating_cost(coordinates.shape[1], self.count)), n_jobs)
-        return *sort_into_groups(homes, self.count), margins
+        return *sort_into_groups(homes, self.count), self._walls(margins, norm)
 
-    def walls(self, margins: Array, norm: formulas.Formula) -> Array:
+    def _walls(self, margins: Array, norm: formulas.Formula) -> Array:
         """What `separations` needs. A linear function changes at the dual norm of its gradient."""
         dual = Minkowski("dual", self.points, _DUAL_POWERS[type(norm)])
         home, cell = np.indices((self.count, self.count)).reshape(2, -1)

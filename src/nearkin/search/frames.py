@@ -14,7 +14,7 @@ _FEWEST_TO_SPLIT = 48
 
 
 def fit_frames(
-    coordinates: Array, starts: Ints, order: Array, norm: Formula, scale: float
+    coordinates: Array, starts: Ints, order: Array, norm: Formula, scale: float, may_split: bool
 ) -> Frames:
     """Centres come from the rows: float32 ones may be far off in a small, distant cell."""
     picks = starts[:-1, None] + np.diff(starts)[:, None] * np.arange(_CELL_SAMPLE) // _CELL_SAMPLE
@@ -26,7 +26,7 @@ def fit_frames(
         # Leave out the widest rows of the sample: outliers are clipped rather than served.
         widths = np.abs(framed(sample, centres[:, None], scale)).max(axis=2)
         steps = np.sort(widths, axis=1)[:, -3] * (1.2 / coding.largest_code)
-    elif columns >= _FEWEST_TO_SPLIT:
+    elif may_split and columns >= _FEWEST_TO_SPLIT:
         gaps = framed(sample, centres[:, None], scale).reshape(-1, columns)
         sources = _split_wide_columns(sample_rows(gaps, _SPREAD_SAMPLE))
     factors = 1 / np.sqrt(np.bincount(sources)[sources])

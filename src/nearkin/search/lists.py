@@ -28,7 +28,8 @@ class Lists:
         self.collector = Collector(heaps, distances, rows, sizes, 1 + TIE_TOLERANCE * ties)
         self._starts, self._needs = np.empty(queries + 1, np.int64), np.empty(queries, np.int64)
         self._distances, self._rows = distances.ravel(), rows.ravel()
-        outputs = self._starts, self._distances, self._rows, self._needs
+        spare = np.empty(capacity), np.empty(capacity, np.int64), np.empty(capacity + 1, np.int64)
+        outputs = self._starts, self._distances, self._rows, self._needs, spare
         self._clear, self._finish = (
             bind(clear, self.collector),
             bind(finish, self.collector, *outputs),

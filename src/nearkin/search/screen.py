@@ -14,7 +14,7 @@ from nearkin.kernels.codings import coding_for
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
-from nearkin.kernels.rounding import Panels, round_cells
+from nearkin.kernels.rounding import Panels, round_panels
 from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
@@ -24,7 +24,7 @@ from nearkin.search.copies import sort_into_groups
 from nearkin.search.frames import fit_frames
 from nearkin.search.index import Index, collecting_cost
 from nearkin.search.reduction import Reduction
-from nearkin.search.workload import Workload
+from nearkin.search.workload import Workload, tile_cost
 from nearkin.threads import run_spans
 
 # Above this, a 32-bit total or the allowance for float32 sums could overflow.
@@ -54,20 +54,21 @@ class Screen(Index):
         self.dimensions = placed[0].shape[1]
         self._workload = replace(workload, columns=self.dimensions)
         self._partition = Partition.fit(placed[0], _cell_count(workload))
-        starts, order, margins = self._partition.divide(placed, n_jobs)
-        self._walls = self._partition.walls(margins, embedding.norm)
+        starts, order, self._walls = self._partition.divide(placed, embedding.norm, n_jobs)
         scale = self._partition.centres.scale
-        self._frames = fit_frames(placed[0], starts, order, embedding.norm, scale)
+        self._frames = fit_frames(
+            placed[0], starts, order, embedding.norm, scale, workload.is_large
+        )
         self._words = -(-len(self._frames.sources) // self._coding.word_bytes)
         self._panels = self._empty_panels(starts, order)
-        run_spans(
-            lambda cells: round_cells(
-                self._frames, cells.start, cells.stop, placed, self._panels, self._scratch()
-            ),
-            self._partition.count,
-            self.size * (10 + self.dimensions) // self._partition.count,
-            n_jobs,
-        )
+
+        def round_some(panels: slice) -> None:
+            round_panels(
+                self._frames, panels.start, panels.stop, placed, self._panels, self._scratch()
+            )
+
+        panel_cost = self._coding.panel_rows * (10 + self.dimensions)
+        run_spans(round_some, len(self._panels.codes), panel_cost, n_jobs)
 
     def collect(self, queries: Points, collector: Collector) -> int:
         return self.bind(queries, collector)()
@@ -154,12 +155,18 @@ class Screen(Index):
 def screen_cost(workload: Workload) -> float:
     """Nanoseconds to build a screen and answer the queries."""
     cells = _cell_count(workload)
-    per_row = 15 + 0.8 * workload.columns + locating_cost(workload.columns, cells)
-    return 700_000 + workload.rows * per_row + workload.queries * _screening_cost(workload, cells)
+    building = 300_000 + workload.rows * (15 + 0.8 * workload.columns)
+    if cells > 1:
+        building += 500_000 + workload.rows * locating_cost(workload.columns, cells)
+    return building + workload.queries * _screening_cost(workload, cells)
 
 
 def _cell_count(workload: Workload) -> int:
     """Each cell costs every row a score, and saves every query a share of its scan."""
+    # Cells cost each row as much as about a hundred queries do, and rule out little of noise.
+    is_brief = workload.queries < 400 and workload.contrast >= _NO_CONTRAST
+    if is_brief or not workload.is_large:
+        return 1
     wanted = math.sqrt(workload.queries) * (1.2 if workload.contrast < _NO_CONTRAST else 0.15)
     return max(1, min(max(16, int(wanted)), workload.rows // max(256, 8 * workload.k), 1024))
 
@@ -167,7 +174,7 @@ def _cell_count(workload: Workload) -> int:
 def _screening_cost(workload: Workload, cells: int) -> float:
     columns, k = workload.columns, workload.k
     visited = cells if workload.contrast >= _NO_CONTRAST else 1.5 ** min(workload.dimension, 40)
-    per_cell = 20 + columns + workload.rows / cells * (0.12 + columns / 170)
+    per_cell = 20 + columns + workload.rows / cells * tile_cost(columns)
     fixed = 200 + 2 * locating_cost(columns, cells) + 2 * cells
     measuring = collecting_cost(k, 4 * k) * (2 + columns / 100)
     measuring += workload.blur * workload.rows * (15 + columns / 4)

@@ -13,8 +13,8 @@ from nearkin.metrics.embedding import Embedding, framed, scattered, typical_fram
 
 _SAMPLE, _PROBES = 400, 16
 _NEAR_RANK, _FAR_RANK = 2, 10
-# Looking takes about as long as this many values take to compare.
-_WORTH_A_LOOK = 2e7
+# Nanoseconds of tiles, under which no look at the rows and no finer preparation would pay.
+_LARGE_JOB = 1.5e6
 # Narrow rows are looked at for blur alone, and only where any index takes far longer to build.
 _MANY_ROWS = 200_000
 # Codes tell squared distances apart to about this share. A sample shows some blur by mere chance.
@@ -35,6 +35,10 @@ class Workload:
     # The share of the rows that codes cannot tell apart, because the queries lie far from them all.
     blur: float = 0.0
 
+    @property
+    def is_large(self) -> bool:
+        return self.rows * self.queries * tile_cost(self.columns) > _LARGE_JOB
+
     @classmethod
     def of(
         cls, points: Points, embedding: Embedding, queries: int, k: int, asked: Points | None = None
@@ -43,8 +47,9 @@ class Workload:
         rows, columns = count(points), embedding.dimensions(points)
         is_narrow = columns < 4
         fewest_rows = _MANY_ROWS if is_narrow else _SAMPLE
-        if rows < fewest_rows or rows * queries * columns < _WORTH_A_LOOK:
-            return cls(rows, columns, queries, k, columns, 0.0)
+        unseen = cls(rows, columns, queries, k, columns, 0.0)
+        if rows < fewest_rows or not unseen.is_large:
+            return unseen
         placed, _ = embedding.place(take(points, scattered(rows, _SAMPLE)))
         frame = typical_frame(placed)
         sample = framed(placed, *frame)
@@ -65,6 +70,11 @@ class Workload:
         dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
         contrast = float(np.sqrt(nearest / typical).mean())
         return cls(rows, columns, queries, k, min(dimension, columns), contrast, blur)
+
+
+def tile_cost(columns: int) -> float:
+    """Nanoseconds to screen one pair."""
+    return 0.12 + columns / 170
 
 
 def _blur(probes: Floats, sample: Floats, between_rows: Floats) -> float:
