@@ -2,7 +2,7 @@ import signal
 
 from hypothesis import HealthCheck, settings
 
-# A background job starts with Ctrl-C ignored, and would hand that on to the programs that it starts.
+# A background job starts with Ctrl-C ignored, and would hand that on to its own children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(

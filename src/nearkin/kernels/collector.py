@@ -47,9 +47,11 @@ def radius(collector: Collector, query: int) -> float:
 @inline
 def offer(collector: Collector, query: int, distance: float, row: int) -> None:
     if distance <= radius(collector, query):
-        if distance < collector.heaps[query, 0]:
-            replace_largest(collector.heaps, query, distance)
         size = collector.sizes[query, 0]
+        if distance < collector.heaps[query, 0]:
+            # The first k rows fill the heap from its leaves, where they have little way to sink.
+            place = max(collector.heaps.shape[1] - 3 - size, 0)
+            sink(collector.heaps, query, place, distance)
         if size == collector.rows.shape[1]:
             size = _make_room(collector, query)
         collector.distances[query, size], collector.rows[query, size] = distance, row
@@ -57,10 +59,10 @@ def offer(collector: Collector, query: int, distance: float, row: int) -> None:
 
 
 @inline
-def replace_largest(heaps: Floats, query: int, distance: float) -> None:
+def sink(heaps: Floats, query: int, place: int, distance: float) -> None:
+    """Replace the value at `place` by a smaller one."""
     # Each level is rewritten whether or not the new value sinks that far: no branch to mispredict.
-    k, place, child = heaps.shape[1] - 2, 0, 1
-    above = heaps[query, 0]
+    k, child, above = heaps.shape[1] - 2, 2 * place + 1, heaps[query, place]
     while child < k:
         left, right = heaps[query, child], heaps[query, child + 1]
         larger = max(left, right)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.collector import Collector, offer, radius, replace_largest
+from nearkin.kernels.collector import Collector, offer, radius, sink
 from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.formulas import SMALLEST_SAFE_KEY
 from nearkin.kernels.lanes import I64, Code, Lanes, Memory, generated, lowest_bit, maximum, minimum
@@ -96,7 +96,7 @@ def _kth_bound(own: float, sizes: Floats, overlaps: Floats, heap: Floats) -> flo
             row, chosen = first + lowest_bit(chosen), chosen & (chosen - 1)
             bound = _bound(own, sizes[row], overlaps[row])
             if bound < heap[0, 0]:
-                replace_largest(heap, 0, bound)
+                sink(heap, 0, 0, bound)
     kth: float = heap[0, 0]
     return kth
 

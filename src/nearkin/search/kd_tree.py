@@ -92,7 +92,7 @@ class KdTree(Index):
         return embedding
 
     def _leaf_rows(self) -> int:
-        return PANEL_ROWS * (1 if self._columns <= 5 else 2)
+        return PANEL_ROWS * min(3, (self._columns + 1) // 2)
 
     def _gains(self) -> Floats:
         """How much a unit of each column counts, so that splits follow the metric."""
