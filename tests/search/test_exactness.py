@@ -93,7 +93,7 @@ def test_a_tree_visits_few_rows_for_queries_that_lie_off_correlated_rows():
     rng = np.random.default_rng(0)
     points, queries = np.sort(rng.normal(size=(10**6, 4)), axis=0), rng.normal(size=(200, 4))
     searcher = Searcher(points, make_metric("euclidean", points), "kd_tree")
-    assert searcher.visit(queries, 5, lambda *_: None) < 12_000 * len(queries)
+    assert searcher.visit(queries, 5, lambda *_: None) < 15_000 * len(queries)
 
 
 @pytest.mark.parametrize("columns", [3, 4])

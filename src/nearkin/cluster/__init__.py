@@ -22,6 +22,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from nearkin import files
 from nearkin.files.sources import Source
 from nearkin.model import Model
@@ -63,6 +65,8 @@ MANIFEST = "shards.json"
 
 def is_partitioned(X: object) -> bool:
     """Whether X is a Dask collection, or the path of a Parquet folder or file."""
+    if type(X) is np.ndarray:  # the usual answer, in time for calls of one row
+        return False
     return hasattr(type(X), "to_delayed") or is_parquet(X)
 
 

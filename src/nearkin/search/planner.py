@@ -22,6 +22,8 @@ ALGORITHMS = ("auto", "brute", "kd_tree", "ball_tree", "cover_tree")
 _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
 # A job this short is not worth the seconds that an index takes to compile on its first use.
 _TRIFLE = 1_500_000
+# So many single rows in turn suggest a loop, which will ask for many times more.
+_LOOP = 32
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,10 @@ class Planner:
     def plan(self, queries: int, k: int, n_jobs: int | None, asked: Points | None) -> Plan:
         self._asked += queries
         if self._plan is None or self._asked >= self._next_review:
-            self._plan = self._choose(max(1, self._asked), min(k, self._rows), n_jobs, asked)
-            self._next_review = 2 * self._asked
+            in_a_loop = queries == 1 and self._asked >= _LOOP
+            expected = max(1, self._asked) * (_LOOP if in_a_loop else 1)
+            self._plan = self._choose(expected, min(k, self._rows), n_jobs, asked)
+            self._next_review = 2 * expected
         return self._plan
 
     def _choose(self, queries: int, k: int, n_jobs: int | None, asked: Points | None) -> Plan:
