@@ -27,10 +27,15 @@ class Collector(NamedTuple):
     stretch: float  # 1 + the tolerance for ties, or 1 when ties are not wanted
 
 
+@inline
+def wanted(collector: Collector) -> int:
+    """k"""
+    return int(collector.heaps.shape[1] - 2)
+
+
 @kernel
 def clear(collector: Collector) -> None:
-    heaps = collector.heaps
-    k = heaps.shape[1] - 2
+    heaps, k = collector.heaps, wanted(collector)
     for query in range(len(heaps)):
         for place in range(k + 2):
             heaps[query, place] = -1.0 if place == k else math.inf
@@ -50,7 +55,7 @@ def offer(collector: Collector, query: int, distance: float, row: int) -> None:
         size = collector.sizes[query, 0]
         if distance < collector.heaps[query, 0]:
             # The first k rows fill the heap from its leaves, where they have little way to sink.
-            place = max(collector.heaps.shape[1] - 3 - size, 0)
+            place = max(wanted(collector) - 1 - size, 0)
             sink(collector.heaps, query, place, distance)
         if size == collector.rows.shape[1]:
             size = _make_room(collector, query)
@@ -78,7 +83,7 @@ def _make_room(collector: Collector, query: int) -> int:
     if 4 * size <= 3 * collector.rows.shape[1]:
         return size
     _sort(collector, query, size, size)
-    heaps, k = collector.heaps, collector.heaps.shape[1] - 2
+    heaps, k = collector.heaps, wanted(collector)
     heaps[query, k + 1] = min(heaps[query, k + 1], collector.distances[query, k])
     collector.sizes[query, 1] += size - k
     return int(k)
@@ -149,7 +154,7 @@ def finish(
     `needs` gets the capacity that each query must have on a second run, or 0 if it is complete.
     Returns the number of entries, and whether any query needs a second run.
     """
-    k, with_ties = collector.heaps.shape[1] - 2, collector.stretch > 1
+    k, with_ties = wanted(collector), collector.stretch > 1
     starts[0] = end = most = 0
     for query in range(len(needs)):
         size = _prune(collector, query)

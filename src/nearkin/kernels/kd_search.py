@@ -8,13 +8,12 @@ import math
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.collector import Collector, offer, radius, wanted
 from nearkin.kernels.columns import PANEL_ROWS, Columns, against, nearest_in_box
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.kd_build import AXIS, CHILD, START, STOP, KdNodes
 from nearkin.kernels.lanes import (
-    BIT,
     F32,
     F64,
     I32,
@@ -103,7 +102,7 @@ def _among_least(code: Code, keys: Memory, marked: Lanes, k: Lanes) -> Lanes:
     below = Variable(code.constant(I32, 0, PANEL_ROWS))
     left = Variable(marked)
     with code.repeat(lambda: ~left.get().equals(0)):
-        other = keys.load(code.call("llvm.cttz.i64", I64, left.get(), code.constant(BIT, 1)))
+        other = keys.load(left.get().lowest_bit())
         below.set(below.get() - (own > other.to(F32)).to(I32))
         left.set(left.get() & left.get() - 1)
     return (below.get() < k.to(I32)).mask_bits() & marked
@@ -120,7 +119,7 @@ def search(
 ) -> int:
     """Returns the rows in the leaves visited. `scratch` holds a panel's keys, then the stack's."""
     links, norm, visited = tree.links, queries.norm, 0
-    k = collector.heaps.shape[1] - 2
+    k = wanted(collector)
     for query in range(len(queries.errors)):
         node, top, limit, error = 0, 0, math.inf, queries.errors[query] + queries.row_error
         patience = visited + _PATIENCE + 8 * k

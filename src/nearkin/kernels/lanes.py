@@ -133,6 +133,10 @@ class Lanes:
         """A mask as one 64-bit integer, lane 0 in the lowest bit."""
         return self.viewed_as(ir.IntType(self.width)).to(I64, unsigned=True)
 
+    def lowest_bit(self) -> Lanes:
+        """The place of the lowest set bit of a 64-bit integer, which must have one."""
+        return self.code.call("llvm.cttz.i64", I64, self, self.code.constant(BIT, 1))
+
 
 def maximum(a: Lanes, b: Operand) -> Lanes:
     return (a > b).choose(a, b)
@@ -314,5 +318,9 @@ def generated(
 
 @generated(int)
 def lowest_bit(code: Code, bits: Lanes) -> Lanes:
-    """The place of the lowest set bit, of which there must be one."""
-    return code.call("llvm.cttz.i64", I64, bits, code.constant(BIT, 1))
+    return bits.lowest_bit()
+
+
+@generated(int)
+def count_bits(code: Code, bits: Lanes) -> Lanes:
+    return bits.apply("ctpop")

@@ -10,9 +10,19 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.codings import SLACK, Rounded, coding_for
-from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.collector import Collector, offer, radius, wanted
 from nearkin.kernels.compile import inline, kernel, subroutine
-from nearkin.kernels.lanes import F32, I64, Code, Lanes, Memory, generated, lowest_bit, minimum
+from nearkin.kernels.lanes import (
+    F32,
+    I64,
+    Code,
+    Lanes,
+    Memory,
+    count_bits,
+    generated,
+    lowest_bit,
+    minimum,
+)
 from nearkin.kernels.rounding import Frames, Group, Panels
 from nearkin.kernels.rulers import EmbeddedRuler, measure, prefetch, reach
 from nearkin.kernels.tile import ERROR, LIMIT, SQUARE, STEP, TILE_QUERIES, sweep
@@ -82,11 +92,6 @@ def _admitted(
     return _first_bits(least <= gates.load(first, GATE_LANES), queries - first)
 
 
-@generated(int)
-def _count_bits(code: Code, bits: Lanes) -> Lanes:
-    return bits.apply("ctpop")
-
-
 @subroutine
 def _cut_for(values: Array, line: int, size: int, least: float, k: int) -> float:
     """A value that a few more than k of a line lie under, found by counting."""
@@ -96,7 +101,7 @@ def _cut_for(values: Array, line: int, size: int, least: float, k: int) -> float
     for _ in range(8):
         under = 0
         for first in range(0, size, MARK_ROWS):
-            under += _count_bits(_marks(values, line, first, size, cut))
+            under += count_bits(_marks(values, line, first, size, cut))
         if under < k:
             low = cut
         else:
@@ -165,7 +170,7 @@ def _visit(
     collector: Collector,
 ) -> int:
     """Take the rounded visitors through one cell, block by block."""
-    block, k = work.values.shape[1], collector.heaps.shape[1] - 2
+    block, k = work.values.shape[1], wanted(collector)
     stop = panels.starts[cell + 1]
     measured = end = 0
     for start in range(panels.starts[cell], stop, block):

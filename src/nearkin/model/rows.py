@@ -27,7 +27,7 @@ class SearchSettings:
     """These change the time, never the answer."""
 
     algorithm: str = "auto"
-    leaf_size: int = 30
+    leaf_size: int = 30  # scikit-learn's hint; the trees size their leaves to the processor instead
 
     def __post_init__(self) -> None:
         if not isinstance(self.leaf_size, int | np.integer) or self.leaf_size < 1:
@@ -52,7 +52,7 @@ class TrainingRows:
             if not len(kept):
                 raise ValueError("Every sample_weight is zero, so no row could be a neighbour.")
             points, tags = _as_seen(take(points, kept), metric, kept), tags[kept]
-        searcher = Searcher(points, metric, settings.algorithm, settings.leaf_size, tags)
+        searcher = Searcher(points, metric, settings.algorithm, tags)
         return cls(searcher, settings, kept, tuple(idle))
 
     @classmethod

@@ -11,7 +11,7 @@ import numpy as np
 from nearkin.arrays import Array, Ints, aligned, frozen
 from nearkin.kernels.cells import bound_cells, locate
 from nearkin.kernels.codings import coding_for
-from nearkin.kernels.collector import Collector
+from nearkin.kernels.collector import Collector, wanted
 from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.rounding import Panels, round_panels
@@ -78,7 +78,7 @@ class Screen(Index):
         located, homes = partition.room_to_locate(size), np.empty(size, np.int32)
         bounds = np.empty((partition.count + 1, size + -size % GATE_LANES), np.float32)
         work, ruler = (
-            self._workspace(size, collector.heaps.shape[1] - 2),
+            self._workspace(size, wanted(collector)),
             self.metric.ruler(queries, self.points),
         )
         coordinates, errors = np.empty((size, self.dimensions)), np.empty(size)

@@ -23,8 +23,7 @@ _FIRST = slice(0, 1)
 class Searcher:
     """Training points under a metric. The algorithm changes the time, never the answer.
 
-    Identical rows with equal `tags` may be folded into one entry of the results. `leaf_size` is
-    scikit-learn's hint; the trees here size their leaves to the processor's vectors instead.
+    Identical rows with equal `tags` may be folded into one entry of the results.
     """
 
     def __init__(
@@ -32,7 +31,6 @@ class Searcher:
         points: Points,
         metric: Metric,
         algorithm: str = "auto",
-        leaf_size: int = 30,
         tags: Array | None = None,
     ) -> None:
         check_algorithm(algorithm, metric)
