@@ -86,12 +86,12 @@ def test_families_of_long_strings_whose_best_paths_leave_the_diagonal(name, lett
         assert_finds_all(EditScan, name, Strings.of(texts[50:]), Strings.of(queries), (1, 3, 40))
 
 
-def test_a_query_too_long_for_a_lane_and_rows_too_long_for_the_scan():
+def test_one_string_whose_length_overflows_a_narrow_lane():
     rng = np.random.default_rng(0)
     rows = random_strings(rng, 70, 4, 0, 40)
     texts = Strings.of([*rows, *random_strings(rng, 1, 4, 70_000, 70_000)])
     assert_finds_all(EditScan, "levenshtein", Strings.of(rows), texts)
-    assert best_scan(texts, make_metric("levenshtein", texts), 1000) is Scan
+    assert_finds_all(EditScan, "levenshtein", texts, Strings.of(rows), [71])
 
 
 def test_letter_counts_rule_out_most_words():

@@ -56,15 +56,21 @@ def unboxed(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(np.float64), np.nan)
     cells = _as_array(X)
-    if cells.dtype == object and all(issubclass(t, _NUMBER_TYPES) for t in _cell_types(cells)):
-        return cells.astype(np.float64)
-    return cells
+    return cells.astype(np.float64) if cells.dtype == object and _all_numbers(cells) else cells
+
+
+def _all_numbers(cells: Array) -> bool:
+    """The first cell spares a pass over a list of strings."""
+    parts = cells.flat[:1], cells
+    return all(issubclass(kind, _NUMBER_TYPES) for part in parts for kind in _cell_types(part))
 
 
 def _as_array(X: Any) -> Array:
     # NumPy would pad each string to the longest, and turn the numbers beside it into text.
     is_list = isinstance(X, Sequence) and len(X) > 0
-    first = (X[0] if isinstance(X[0], list | tuple) else X[:1]) if is_list else ()
+    if is_list and isinstance(X[0], str) and not isinstance(X, str):
+        return np.fromiter(X, object, len(X))
+    first = X[0] if is_list and isinstance(X[0], list | tuple) else ()
     try:
         cells = np.asarray(X, object if any(isinstance(cell, str) for cell in first) else None)
         if is_list and cells.ndim == 1 and isinstance(cells[0], list | tuple):
@@ -75,7 +81,7 @@ def _as_array(X: Any) -> Array:
 
 
 def _cell_types(cells: Array) -> set[type]:
-    return set(map(type, cells.ravel().tolist()))
+    return set(map(type, cells.flat))
 
 
 def as_strings(cells: Any) -> Array | None:

@@ -2,8 +2,9 @@
 
 Rows lie in blocks, in order of length. A group of queries works outward from its own length.
 Two bounds come first: the difference in length, and the query's letters that a row lacks, each of
-which costs an edit. Where many pairs survive, the queries are the patterns and each row is run
-against them all. Where few do, each query saves up its survivors until they fill the lanes.
+which costs an edit. The rows that survive are loaded as patterns, one in each lane. Where many do,
+neighbouring rows are loaded once for the whole group. Where few do, each query saves up its own
+until they fill the lanes.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -11,13 +12,15 @@ from typing import Any, NamedTuple, TypeAlias
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
-from nearkin.kernels.edits import Patterns, Texts, length_of, scaled, toggle, wipe
+from nearkin.kernels.edits import Patterns, Texts, length_of, scaled, toggle
 from nearkin.kernels.lanes import (
     I8,
     I32,
     Code,
     Lanes,
     Variable,
+    bits_of,
+    count_bits,
     generated,
     lowest_bit,
     minimum,
@@ -25,19 +28,18 @@ from nearkin.kernels.lanes import (
 from nearkin.kernels.myers import Extent, excess
 from nearkin.kernels.processor import host
 
-BLOCK = 64
+BLOCK = 64  # rows that are screened together
+GROUP = 64  # the most queries that work together
 LETTER_KINDS = 32  # a letter's kind is its code point modulo this
-LANE_BITS = 16
-LONGEST_PATTERN = 2 ** (LANE_BITS - 1) - 1
 _MOST_COUNTED = 255
 # The time to load a letter into a lane, over the time to run one word of all lanes past a letter.
-_LOAD_COST = 0.5
+_LOAD_COST = 0.4
 
 Group: TypeAlias = tuple[int, int]  # the first query on its shelf, and the one past the last
 
 
-def lane_count() -> int:
-    return min(BLOCK, host().vector_bits * host().tile_vectors // LANE_BITS)
+def lane_count(word_bits: int) -> int:
+    return min(BLOCK, host().vector_bits * host().tile_vectors // word_bits)
 
 
 class Shelf(NamedTuple):
@@ -49,31 +51,32 @@ class Shelf(NamedTuple):
     kinds: Ints  # a bit for each kind that it has
 
 
-class Workbench(NamedTuple):
-    """Scratch space for a group of queries, one in each lane."""
+class EditSearch(NamedTuple):
+    """The two sides, and scratch space."""
 
-    queries: Patterns
-    rows: Patterns
-    limits: Array  # int32: the most edits that still matter to each query in this block
-    edits: Array  # int32: the distances last computed
-    survivors: Ints  # a bit for each row of this block
-    waiting: Ints  # (lanes, lanes): rows that are still to be measured
-    waiting_counts: Ints
+    queries: Shelf
+    rows: Shelf
     normalized: bool
+    patterns: Patterns
+    edits: Array  # (lanes,) int32: the distances last computed
+    survivors: Ints  # (GROUP,): a bit for each row of this block
+    waiting: Ints  # (GROUP + 1, lanes): each query's saved rows, and last the group's shared ones
+    waiting_counts: Ints  # (GROUP + 1,)
 
 
 @kernel
-def stock(texts: Texts, letters: Array, shelf: Shelf) -> None:
-    """Fill in a shelf that has only its numbers and starts. `letters` are its own, writable."""
+def stock(texts: Texts, starts: Ints, letters: Array, shelf: Shelf) -> None:
+    """Fill in a shelf that has only its numbers. `starts` and `letters` are its own, writable."""
+    starts[0] = 0
     for text in range(len(shelf.numbers)):
-        source, target = texts.starts[shelf.numbers[text]], shelf.texts.starts[text]
-        kinds = 0
-        for place in range(length_of(shelf.texts, text)):
+        source, length = texts.starts[shelf.numbers[text]], length_of(texts, shelf.numbers[text])
+        target, kinds = starts[text], 0
+        for place in range(length):
             letters[target + place] = letter = texts.letters[source + place]
             cell = text // BLOCK, letter % LETTER_KINDS, text % BLOCK
             shelf.counts[cell] = min(shelf.counts[cell] + 1, _MOST_COUNTED)
             kinds |= 1 << cell[1]
-        shelf.kinds[text] = kinds
+        starts[text + 1], shelf.kinds[text] = target + length, kinds
 
 
 @generated(int)
@@ -84,7 +87,7 @@ def _lacking_at_most(
     own = query // BLOCK * (LETTER_KINDS * BLOCK) + (query & (BLOCK - 1))
     lacking, kinds = Variable(code.constant(I8, 0, BLOCK)), Variable(queries.kinds.load(query))
     with code.repeat(lambda: kinds.get() > 0):
-        line = ((kinds.get() - 1) & ~kinds.get()).apply("ctpop") * BLOCK  # of the lowest bit
+        line = kinds.get().lowest_bit() * BLOCK
         held = rows.counts.load(block * (LETTER_KINDS * BLOCK) + line, BLOCK)
         short_by = queries.counts.load(own + line).apply("usub.sat", held)
         lacking.set(lacking.get().apply("uadd.sat", short_by))
@@ -94,156 +97,160 @@ def _lacking_at_most(
 
 
 @generated(int)
-def _bit_count(code: Code, bits: Lanes) -> Lanes:
-    return bits.apply("ctpop")
-
-
-@generated(None)
-def _wipe(code: Code, patterns: Any, texts: Any, text: Lanes) -> None:
-    wipe(code, patterns, texts, text, lane_count())
-
-
-@generated(int)
-def _run(code: Code, bench: Any, patterns: Any, extent: Extent, texts: Any, text: Lanes) -> Lanes:
-    """Work out `bench.edits`. Returns a bit for each lane that is within its limit."""
-    own_length = texts.starts.load(text + 1) - texts.starts.load(text)
-    edits = excess(code, patterns, extent, texts, text, lane_count()).to(I32) + own_length.to(I32)
-    bench.edits.store(0, edits)
-    within: Lanes = edits <= bench.limits.load(0, lane_count())
+def _count_edits(code: Code, search: Any, extent: Extent, query: Lanes) -> Lanes:
+    """Work out `search.edits`. Returns a bit for each lane that is within the limit."""
+    texts, lanes = search.queries.texts, lane_count(bits_of(search.patterns.masks.element))
+    length = texts.starts.load(query + 1) - texts.starts.load(query)
+    edits = excess(code, search.patterns, extent, texts, query, lanes).to(I32) + length.to(I32)
+    search.edits.store(0, edits)
+    within: Lanes = edits <= extent.limit.to(I32)
     return within.mask_bits()
 
 
+@generated(None)
+def _clear_words(code: Code, patterns: Any, words: Lanes) -> None:
+    masks, lanes = patterns.masks, lane_count(bits_of(patterns.masks.element))
+    zero = code.constant(masks.element, 0, lanes)
+    with code.loop(0, words) as word:
+        patterns.filled.store(word * lanes, zero)
+        with code.loop(0, masks.shape[0]) as slot:
+            masks.store((slot * masks.shape[1] + word) * lanes, zero)
+
+
 @inline
-def _limit(bench: Workbench, queries: Shelf, query: int, longest: int, collector: Collector) -> int:
+def _words(search: EditSearch, length: int) -> int:
+    return -(-length // (8 * search.patterns.masks.itemsize))
+
+
+@inline
+def _limit(search: EditSearch, query: int, longest: int, collector: Collector) -> int:
     """The most edits that can put a row of at most that length within the query's radius."""
-    longer = max(length_of(queries.texts, query), longest, 1)
-    reach = radius(collector, queries.numbers[query]) * (1 + 1e-12)
-    return int(min(reach * longer if bench.normalized else reach, longer))
+    longer = max(length_of(search.queries.texts, query), longest, 1)
+    reach = radius(collector, search.queries.numbers[query]) * (1 + 1e-12)
+    return int(min(reach * longer if search.normalized else reach, longer))
 
 
 @subroutine
-def _measure_waiting(
-    bench: Workbench, lane: int, queries: Shelf, query: int, rows: Shelf, collector: Collector
-) -> None:
-    waiting, shortest, longest = bench.waiting_counts[lane], LONGEST_PATTERN, 0
-    bench.waiting_counts[lane] = 0
-    for place in range(waiting):
-        length = length_of(rows.texts, bench.waiting[lane, place])
+def _measure(search: EditSearch, line: int, first: int, askers: int, collector: Collector) -> None:
+    """Empty one line of waiting rows, for the queries that have a bit, counted from `first`."""
+    rows, queries, patterns = search.rows, search.queries, search.patterns
+    waiting = search.waiting[line, : search.waiting_counts[line]]
+    search.waiting_counts[line] = 0
+    shortest = longest = length_of(rows.texts, waiting[0])
+    for lane in range(len(waiting)):
+        toggle(patterns, lane, rows.texts, waiting[lane])
+        length = length_of(rows.texts, waiting[lane])
         shortest, longest = min(shortest, length), max(longest, length)
-    _wipe(bench.rows, queries.texts, query)
-    for place in range(waiting):
-        toggle(bench.rows, place, rows.texts, bench.waiting[lane, place])
-    limit = _limit(bench, queries, query, longest, collector)
-    _run(bench, bench.rows, Extent(shortest, longest, limit), queries.texts, query)
-    for place in range(waiting):
-        row = bench.waiting[lane, place]
-        _offer(bench, place, queries, query, rows, row, collector)
-        if longest > LANE_BITS:  # beyond what the next wipe reaches
-            toggle(bench.rows, place, rows.texts, row)
+    while askers:
+        query, askers = first + lowest_bit(askers), askers & (askers - 1)
+        extent = Extent(shortest, longest, _limit(search, query, longest, collector))
+        within = _count_edits(search, extent, query) & _low_bits(len(waiting))
+        while within:
+            lane, within = lowest_bit(within), within & (within - 1)
+            lengths = length_of(queries.texts, query), length_of(rows.texts, waiting[lane])
+            distance = scaled(search.edits[lane], *lengths, search.normalized)
+            offer(collector, queries.numbers[query], distance, rows.numbers[waiting[lane]])
+    if len(patterns.masks) * _words(search, longest) < len(waiting) * longest:
+        _clear_words(patterns, _words(search, longest))
+    else:
+        for lane in range(len(waiting)):
+            toggle(patterns, lane, rows.texts, waiting[lane])
 
 
 @inline
-def _offer(
-    bench: Workbench,
-    lane: int,
-    queries: Shelf,
-    query: int,
-    rows: Shelf,
-    row: int,
-    collector: Collector,
-) -> None:
-    length, other_length = length_of(queries.texts, query), length_of(rows.texts, row)
-    distance = scaled(bench.edits[lane], length, other_length, bench.normalized)
-    offer(collector, queries.numbers[query], distance, rows.numbers[row])
+def _low_bits(count: int) -> int:
+    """From 1 to 64 of them."""
+    return ~(-2 << (count - 1))
 
 
 @inline
-def _screen(
-    bench: Workbench, queries: Shelf, group: Group, rows: Shelf, block: int, collector: Collector
-) -> tuple[int, int]:
-    """Set each query's limit and survivors. Returns all survivors' bits, and the pairs left."""
+def _screen(search: EditSearch, group: Group, block: int, collector: Collector) -> int:
+    """Set each query's survivors. Returns the number of pairs left."""
+    queries, rows, pairs = search.queries, search.rows, 0
     size = min(BLOCK, len(rows.numbers) - block * BLOCK)
     shortest = length_of(rows.texts, block * BLOCK)
     longest = length_of(rows.texts, block * BLOCK + size - 1)
-    present, any_query, pairs = ~(-2 << (size - 1)), 0, 0
     for query in range(group[0], group[1]):
         length, survivors = length_of(queries.texts, query), 0
-        limit = _limit(bench, queries, query, longest, collector)
-        spare = limit - max(0, shortest - length)
+        spare = _limit(search, query, longest, collector) - max(0, shortest - length)
         if spare >= max(0, length - longest):
-            survivors = present & _lacking_at_most(spare, queries, query, rows, block)
-        bench.limits[query - group[0]], bench.survivors[query - group[0]] = limit, survivors
-        any_query |= survivors
-        pairs += _bit_count(survivors)
-    return any_query, pairs
-
-
-@inline
-def _search_block(
-    bench: Workbench, queries: Shelf, group: Group, rows: Shelf, block: int, collector: Collector
-) -> int:
-    first, stop = group
-    needed, pairs = _screen(bench, queries, group, rows, block, collector)
-    longest = length_of(queries.texts, stop - 1)
-    row_cost = 1 + (longest - 1) // LANE_BITS
-    typical_words = length_of(queries.texts, (first + stop) // 2) / LANE_BITS
-    pair_cost = _LOAD_COST + typical_words / len(bench.limits)
-    if longest <= LONGEST_PATTERN and _bit_count(needed) * row_cost < pairs * pair_cost:
-        limit = 0
-        for lane in range(stop - first):
-            limit = max(limit, bench.limits[lane])
-        extent = Extent(length_of(queries.texts, first), longest, limit)
-        while needed:
-            row, needed = block * BLOCK + lowest_bit(needed), needed & (needed - 1)
-            within = _run(bench, bench.queries, extent, rows.texts, row)
-            while within:
-                lane, within = lowest_bit(within), within & (within - 1)
-                _offer(bench, lane, queries, first + lane, rows, row, collector)
-    elif pairs:
-        for lane in range(stop - first):
-            survivors = bench.survivors[lane]
-            while survivors:
-                bench.waiting[lane, bench.waiting_counts[lane]] = block * BLOCK + lowest_bit(
-                    survivors
-                )
-                bench.waiting_counts[lane] += 1
-                survivors &= survivors - 1
-                if bench.waiting_counts[lane] == len(bench.limits):
-                    _measure_waiting(bench, lane, queries, first + lane, rows, collector)
+            survivors = _low_bits(size) & _lacking_at_most(spare, queries, query, rows, block)
+        search.survivors[query - group[0]] = survivors
+        pairs += count_bits(survivors)
     return pairs
 
 
 @inline
-def _toggle_group(bench: Workbench, queries: Shelf, group: Group) -> None:
-    for lane in range(len(bench.limits)):
-        bench.limits[lane] = -1
-        query = group[0] + lane
-        if query < group[1] and length_of(queries.texts, query) <= LONGEST_PATTERN:
-            toggle(bench.queries, lane, queries.texts, query)
+def _share_rows(search: EditSearch, group: Group, start: int, collector: Collector) -> None:
+    """Measure a set of lanes' worth of rows from `start`, for the queries that gain by it."""
+    lanes = len(search.edits)
+    size = min(lanes, len(search.rows.numbers) - start)
+    bits = _low_bits(size) << start % BLOCK
+    run_cost = _words(search, length_of(search.rows.texts, start + size - 1))
+    saved_cost = _LOAD_COST + run_cost / lanes  # of a row that waits for its own query
+    askers, gain = 0, -_LOAD_COST * size
+    for member in range(group[1] - group[0]):
+        own_gain = count_bits(search.survivors[member] & bits) * saved_cost - run_cost
+        askers, gain = askers | (own_gain > 0) << member, gain + max(own_gain, 0)
+    if gain <= 0:
+        return
+    for member in range(group[1] - group[0]):
+        search.survivors[member] &= ~(bits * (askers >> member & 1))
+    for lane in range(size):
+        search.waiting[GROUP, lane] = start + lane
+    search.waiting_counts[GROUP] = size
+    _measure(search, GROUP, group[0], askers, collector)
+
+
+@inline
+def _save_rows(search: EditSearch, group: Group, block: int, collector: Collector) -> None:
+    for member in range(group[1] - group[0]):
+        survivors = search.survivors[member]
+        while survivors:
+            row, survivors = block * BLOCK + lowest_bit(survivors), survivors & (survivors - 1)
+            search.waiting[member, search.waiting_counts[member]] = row
+            search.waiting_counts[member] += 1
+            if search.waiting_counts[member] == len(search.edits):
+                _measure(search, member, group[0] + member, 1, collector)
+
+
+@inline
+def _search_group(search: EditSearch, group: Group, collector: Collector) -> int:
+    texts, blocks, measured = search.rows.texts, len(search.rows.counts), 0
+    length, above = length_of(search.queries.texts, (group[0] + group[1]) // 2), 0
+    while above < blocks and length_of(texts, above * BLOCK) < length:
+        above += 1
+    below = above - 1
+    for _ in range(blocks):
+        goes_up = below < 0 or (
+            above < blocks
+            and length_of(texts, above * BLOCK) - length < length - length_of(texts, below * BLOCK)
+        )
+        block = above if goes_up else below
+        above, below = above + goes_up, below - (not goes_up)
+        pairs = _screen(search, group, block, collector)
+        if pairs > len(search.edits):
+            stop = min((block + 1) * BLOCK, len(search.rows.numbers))
+            for start in range(block * BLOCK, stop, len(search.edits)):
+                _share_rows(search, group, start, collector)
+        if pairs:
+            _save_rows(search, group, block, collector)
+        measured += pairs
+    for member in range(group[1] - group[0]):
+        if search.waiting_counts[member]:
+            _measure(search, member, group[0] + member, 1, collector)
+    return measured
 
 
 @kernel
-def scan_edits(bench: Workbench, queries: Shelf, rows: Shelf, collector: Collector) -> int:
+def scan_edits(search: EditSearch, collector: Collector) -> int:
     """Returns the number of pairs that the bounds left to be measured."""
-    measured, blocks, lanes = 0, len(rows.counts), len(bench.limits)
-    for first in range(0, len(queries.numbers), lanes):
-        group = first, min(first + lanes, len(queries.numbers))
-        _toggle_group(bench, queries, group)
-        length, above = length_of(queries.texts, (group[0] + group[1]) // 2), 0
-        while above < blocks and length_of(rows.texts, above * BLOCK) < length:
-            above += 1
-        below = above - 1
-        for _ in range(blocks):
-            goes_up = below < 0 or (
-                above < blocks
-                and length_of(rows.texts, above * BLOCK) - length
-                < length - length_of(rows.texts, below * BLOCK)
-            )
-            block = above if goes_up else below
-            above, below = above + goes_up, below - (not goes_up)
-            measured += _search_block(bench, queries, group, rows, block, collector)
-        for lane in range(group[1] - first):
-            if bench.waiting_counts[lane]:
-                _measure_waiting(bench, lane, queries, first + lane, rows, collector)
-        _toggle_group(bench, queries, group)
+    texts, queries = search.queries.texts, len(search.queries.numbers)
+    measured = first = 0
+    while first < queries:
+        stop, longest = first + 1, 3 * length_of(texts, first) // 2 + 2
+        while stop < min(first + GROUP, queries) and length_of(texts, stop) <= longest:
+            stop += 1
+        measured += _search_group(search, (first, stop), collector)
+        first = stop
     return measured

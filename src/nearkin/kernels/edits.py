@@ -4,14 +4,7 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.compile import inline, kernel
-from nearkin.kernels.lanes import (
-    Code,
-    Lanes,
-    Variable,
-    bits_of,
-    generated,
-    minimum,
-)
+from nearkin.kernels.lanes import Code, Lanes, Variable, bits_of, generated, minimum
 from nearkin.kernels.myers import Extent, excess, slot_at
 
 
@@ -66,15 +59,6 @@ def toggle(code: Code, patterns: Any, lane: Lanes, texts: Any, text: Lanes) -> N
             bit.set(bit.get() << 1)
         filled.store(own.get(), filled.load(own.get()) ^ (bit.get() - 1))
         own.set(own.get() + lanes)
-
-
-def wipe(code: Code, patterns: Any, texts: Any, text: Lanes, width: int) -> None:
-    """Empty the first word of all lanes, as far as one text can tell: for its own letters."""
-    masks = patterns.masks
-    zero = code.constant(masks.element, 0, width)
-    patterns.filled.store(0, zero)
-    with code.loop(texts.starts.load(text), texts.starts.load(text + 1)) as place:
-        masks.store(slot_at(patterns, texts, place) * (masks.shape[1] * width), zero)
 
 
 @generated(int)

@@ -6,44 +6,48 @@ from nearkin.arrays import Ints, aligned, frozen
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.edit_scan import (
     BLOCK,
+    GROUP,
     LETTER_KINDS,
-    LONGEST_PATTERN,
+    EditSearch,
     Shelf,
-    Workbench,
     lane_count,
     scan_edits,
     stock,
 )
 from nearkin.kernels.edits import Texts
 from nearkin.metrics import Strings
-from nearkin.metrics.strings import Levenshtein, as_texts, blank_patterns, longest
+from nearkin.metrics.strings import Levenshtein, as_texts, blank_patterns
 from nearkin.search.index import Index, collecting_cost
+
+_LONG_STRING, _FEW_ROWS = 600, 24
 
 
 class EditScan(Index):
-    """Strings in order of length, with their letters counted. None is over `LONGEST_PATTERN`."""
+    """Strings in order of length, with their letters counted."""
 
     algorithm = "brute"
+    efficient_batch = 4 * GROUP
 
     def __init__(self, points: Strings, metric: Levenshtein) -> None:
         super().__init__(points, metric)
-        self.efficient_batch = 4 * lane_count()
-        self._shelf, self._longest = _shelve(points), longest(points)
+        self._shelf = _shelve(points)
+        lengths = np.diff(self._shelf.texts.starts)
+        self._longest, self._word = int(lengths[-1]), _word_for(lengths)
         self._normalized, self._pair_cost = metric.normalized, metric.cost(points)
 
     def collect(self, queries: Strings, collector: Collector) -> int:  # type: ignore[override]
-        lanes = lane_count()
-        bench = Workbench(
-            blank_patterns(queries, min(longest(queries), LONGEST_PATTERN), np.int16, lanes),
-            blank_patterns(queries, self._longest, np.int16, lanes),
-            limits=np.empty(lanes, np.int32),
+        lanes = lane_count(np.iinfo(self._word).bits)
+        search = EditSearch(
+            _shelve(queries),
+            self._shelf,
+            self._normalized,
+            blank_patterns(queries, self._longest, self._word, lanes),
             edits=np.empty(lanes, np.int32),
-            survivors=np.empty(lanes, np.int64),
-            waiting=np.empty((lanes, lanes), np.int64),
-            waiting_counts=np.zeros(lanes, np.int64),
-            normalized=self._normalized,
+            survivors=np.empty(GROUP, np.int64),
+            waiting=np.empty((GROUP + 1, lanes), np.int64),
+            waiting_counts=np.zeros(GROUP + 1, np.int64),
         )
-        return scan_edits(bench, _shelve(queries), self._shelf, collector)
+        return scan_edits(search, collector)
 
     def query_cost(self, k: int) -> float:
         # Words fill one lane and are mostly ruled out; long strings gain only the vector's width.
@@ -55,14 +59,24 @@ class EditScan(Index):
         return np.argsort(-np.diff(queries.starts))
 
 
+def _word_for(lengths: Ints) -> type[np.signedinteger]:
+    """The type of a lane, for rows of these sorted lengths.
+
+    Narrow words follow the band most closely. But one word is quicker than two, and with few lanes
+    a long comparison ends sooner and few rows leave none empty.
+    """
+    usual = lengths[len(lengths) * 3 // 4]
+    if usual > _LONG_STRING or lengths[-1] > np.iinfo(np.int16).max or len(lengths) <= _FEW_ROWS:
+        return np.int64
+    return np.int32 if 16 < usual <= 32 else np.int16
+
+
 def _shelve(strings: Strings) -> Shelf:
-    lengths = np.diff(strings.starts)
+    lengths = strings.starts[1:] - strings.starts[:-1]
     # NumPy sorts 16-bit keys by radix.
-    narrow = lengths.astype(np.min_scalar_type(lengths.max()))
-    numbers = np.argsort(narrow, kind="stable")
-    starts, letters = np.zeros_like(strings.starts), np.empty(len(strings.letters), np.uint32)
-    np.cumsum(lengths[numbers], out=starts[1:])
+    numbers = lengths.astype(np.min_scalar_type(lengths.max())).argsort(kind="stable")
+    starts, letters = np.empty_like(strings.starts), np.empty_like(strings.letters)
     counts = aligned((-(-len(strings) // BLOCK), LETTER_KINDS, BLOCK), np.uint8, zeroed=True)
-    shelf = Shelf(Texts(frozen(letters), frozen(starts)), numbers, counts, np.zeros_like(numbers))
-    stock(as_texts(strings), letters, shelf)
+    shelf = Shelf(Texts(frozen(letters), frozen(starts)), numbers, counts, np.empty_like(numbers))
+    stock(as_texts(strings), starts, letters, shelf)
     return shelf

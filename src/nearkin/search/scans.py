@@ -1,10 +1,9 @@
 """Which kind of scan suits a metric."""
 
-from nearkin.kernels.edit_scan import LONGEST_PATTERN
 from nearkin.metrics import Metric, Points, Strings, count
 from nearkin.metrics.points import is_sparse
 from nearkin.metrics.precomputed import Precomputed
-from nearkin.metrics.strings import Levenshtein, longest
+from nearkin.metrics.strings import Levenshtein
 from nearkin.search.bit_scan import BitScan
 from nearkin.search.edit_scan import EditScan
 from nearkin.search.index import Index, Scan
@@ -12,8 +11,7 @@ from nearkin.search.sparse_scans import GraphScan, InvertedScan
 
 # In nanoseconds: a search that is over before any other scan could be set up.
 _BRIEF_SEARCH = 100_000
-# The same for the scan of strings, which is slow to compile, and its cost for each letter.
-_WORTH_COMPILING, _SHELVING = 1_000_000, 12
+_SHELVING = 6  # for each letter
 
 
 def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
@@ -24,8 +22,7 @@ def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
     if plain_cost < _BRIEF_SEARCH:
         return Scan
     if isinstance(metric, Levenshtein) and isinstance(points, Strings):
-        pays = plain_cost > _WORTH_COMPILING + _SHELVING * len(points.letters)
-        return EditScan if pays and longest(points) <= LONGEST_PATTERN else Scan
+        return EditScan if plain_cost > _BRIEF_SEARCH + _SHELVING * len(points.letters) else Scan
     if InvertedScan.suits(metric):
         return InvertedScan
     return BitScan if BitScan.suits(points, metric) and queries > 1 else Scan
