@@ -99,7 +99,7 @@ def test_a_learned_distance_scores_chance_on_random_labels(tmp_path):
     )
     write_report(model.fit(X, y), tmp_path / "page.html", X[:2] + 0.1)
     right = re.search(r"(\d+) of 300 right", " ".join(titles_in(tmp_path / "page.html")))[1]
-    assert int(right) < 180 < 300 * model.score(None, y)
+    assert int(right) < 180
 
 
 def test_a_million_rows_are_sampled(tmp_path):

@@ -7,7 +7,7 @@ from bundled import bundled
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
-from nearkin import KNeighborsClassifier
+from nearkin import KNeighborsClassifier, KNeighborsClassifierCV, load
 
 RANDOM = np.random.default_rng(0)
 
@@ -70,3 +70,19 @@ def test_a_small_tight_class_is_not_suspected():
     y[5] = "rare"
     assert model.fit(X, y).suspects()["id", "suggested"].rows() == [("f", "common")]
     assert model.fit(X, y, sample_weight=np.arange(14) != 5).suspects().is_empty()
+
+
+@pytest.mark.parametrize("learning", [{"learn": "forest"}, {"learn": "lda"}, {"ensemble": "mlp"}])
+def test_what_was_learned_from_random_labels_scores_chance_on_them(learning, tmp_path):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(150, 60)), random.integers(2, size=150)
+    tuned = KNeighborsClassifierCV(5, weights="uniform", metric="euclidean", scale=None, **learning)
+    tuned.fit(X, y).save(tmp_path / "model.nkn")
+    model = load(tmp_path / "model.nkn")
+    assert 0.35 < model.score(None, y) < 0.62
+    assert len(model.suspects(None)) > 50
+    if "learn" in learning:
+        assert (model.model_.predict(None) == y).mean() > 0.7
+        found = model.assess(None)
+        assert (found.labels == model.predict(None)).all()
+        assert found.confidence == pytest.approx(model.predict_proba(None).max(axis=1))

@@ -20,7 +20,9 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from nearkin import cluster, uncertainty
 from nearkin.arrays import Array, Bools
 from nearkin.model import Model
+from nearkin.model.results import labels_of
 from nearkin.selection.condensing import Condenser, Seed, condense_model
+from nearkin.uncertainty import impartial
 from nearkin.voting.labels import check_same_kind, encode_outputs
 
 if TYPE_CHECKING:
@@ -54,6 +56,8 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         """
         if cluster.is_partitioned(X):
             return cluster.predict(self.model_, X)
+        if X is None:
+            return labels_of(impartial.answers(self.model_, None, False, self.n_jobs))
         return self.model_.predict(X, self.n_jobs)
 
     def predict_proba(self, X: Any) -> Any:
@@ -64,7 +68,7 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         if cluster.is_partitioned(X):
             shares = cluster.predict_proba(self.model_, X)
         else:
-            shares = [answers.shares for answers in self.model_.answers(X, True, self.n_jobs)]
+            shares = [one.shares for one in impartial.answers(self.model_, X, True, self.n_jobs)]
         return shares if len(shares) > 1 else shares[0]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:

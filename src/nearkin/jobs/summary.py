@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.features import Column, ColumnWeights, Features, Network, Projection, Role
+from nearkin.features import Column, Features, Role
 from nearkin.model import Model
 from nearkin.model.tuning import TUNED, Tuning
-
-_MAPS = {ColumnWeights: "column weights", Projection: "projection", Network: "network"}
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -38,7 +36,7 @@ def settings_of(model: Model) -> dict[str, Any]:
         "weights": vote.weights,
         "metric": metric_of(features),
         "scale": "none" if features.scale is None else features.scale,
-        "learn": _learned(model),
+        "learn": model.history.get("learned", "none"),
         "ties": vote.ties,
         "tie_break": vote.tie_break,
         "encoding": given.encoding,
@@ -61,14 +59,6 @@ def metric_of(features: Features) -> object:
     if not given.metric_is_open:
         return given.metric
     return name if name in ("cosine", "levenshtein") else "euclidean"
-
-
-def _learned(model: Model) -> str:
-    if model.tuning:
-        return str(model.tuning.chosen["learn"])
-    maps = model.features.encoder.maps[model.features.settings.encoding == "autoencoder" :]
-    names = [_MAPS[type(mapping)] for mapping in maps]
-    return ", ".join(names + ["forest"] * bool(model.features.encoder.forest)) or "none"
 
 
 def _chosen(model: Model) -> list[str]:

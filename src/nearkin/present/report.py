@@ -27,7 +27,7 @@ from nearkin.present.originals import cells_of, column_names, used_columns
 from nearkin.present.plots.axes import Columns, choose_axes, has_just
 from nearkin.present.plots.scene import MOST_ROWS, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
-from nearkin.present.trial import Trial, learned_from_labels, relearned_answers
+from nearkin.present.trial import Trial
 from nearkin.selection.condensing import Condenser, Space
 from nearkin.uncertainty import suspects
 
@@ -125,7 +125,7 @@ class _Report:
     def suspects(self) -> list[dict[str, object]]:
         """For each, the cells of a table row by their headings."""
         features = self.model.features
-        found = suspects(self.model, _MOST_SUSPECTS, among=self.trial.rows)
+        found = suspects(self.model, _MOST_SUSPECTS, judges=self.trial.judges)
         originals = features.originals[found.rows]
         places = used_columns(features, originals)[:_SUSPECT_COLUMNS]
         names = column_names(features, places)
@@ -169,7 +169,7 @@ class _Report:
     def _condensing(self, plane: Columns | None, most: int) -> Any:
         """What Hart's rule keeps of the rows that the pictures show."""
         model = self.model
-        rows = sample_rows(model, min(most, len(self.trial.rows)))
+        rows = sample_rows(model, min(most, len(self.trial.truth)))
         space = Space.of(model.rows.points, model.features.metric, model.outputs, None)
         weights = np.zeros(len(model))
         weights[rows] = space.weights[rows]
@@ -191,13 +191,9 @@ class _Report:
             return plots.confusion(
                 found.case.truth, found.predictions, note=f"{sample} given rows."
             )
-        if model.tuning and learned_from_labels(model):
-            truth, answers = relearned_answers(model, str(model.tuning.chosen["learn"]))
-            note = "On held-out training rows, with the distance learned again without them."
-        else:
-            (winners,) = self.trial.winners([model.votes[0].settings])
-            truth, answers = model.classes[self.trial.truth], model.classes[winners]
-            note = f"By {self.trial.description}."
+        (winners,) = self.trial.winners([model.votes[0].settings])
+        truth, answers = model.classes[self.trial.truth], model.classes[winners]
+        note = f"By {self.trial.description}."
         if model.ensemble:
             note += " The neighbours vote without the network."
         if model.tuning:

@@ -77,7 +77,8 @@ def tune(
     model = Model.from_parts(features, points, outputs, board.best_vote, search)
     if settings.ensemble:
         model = replace(model, ensemble=fit_ensemble(model, fit, table, validation, seed, n_jobs))
-    return Tuned(replace(model, tuning=board.record()), board)
+    history = {"learned": learn} if (learn := board.leader().learn) else {}
+    return Tuned(replace(model, tuning=board.record(), history=history), board)
 
 
 def _try_all(

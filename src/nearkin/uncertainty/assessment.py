@@ -9,6 +9,7 @@ import numpy as np
 from nearkin.arrays import Array, Bools, Floats
 from nearkin.model import Model
 from nearkin.search import TIE_TOLERANCE
+from nearkin.uncertainty import impartial
 from nearkin.uncertainty.conformal import label_sets, thresholds
 from nearkin.voting.labels import as_objects
 
@@ -80,7 +81,7 @@ def assess(
         raise ValueError(f"max_novelty must be 0 or more, such as 2; not {max_novelty!r}.")
     model.check_output(output)
     bars = None if coverage is None else thresholds(model, coverage, per_class)
-    answers = model.answers(X, shares or bars is not None, n_jobs)[output]
+    answers = impartial.answers(model, X, shares or bars is not None, n_jobs)[output]
     members = np.empty((len(answers.labels), 0), bool)
     if bars is not None:
         table = None if X is None else model.features.read(X, n_jobs=n_jobs)

@@ -7,6 +7,8 @@ Weights fall with distance, so that a small, tight class is not outvoted by its 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ import numpy as np
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.model import Model
 from nearkin.search import Neighbors, Places
+from nearkin.uncertainty import impartial
+from nearkin.uncertainty.impartial import Judge
 from nearkin.voting import Vote, Voters, VoteSettings, reach
 
 if TYPE_CHECKING:
@@ -44,24 +48,24 @@ def suspects(
     model: Model,
     top: int | None = 20,
     *,
-    among: Ints | None = None,
+    judges: Iterable[Judge] | None = None,
     output: int = 0,
     n_jobs: int | None = None,
 ) -> Suspects:
     """The `top` rows that the others outvote most clearly; with None, all that they outvote.
 
-    `among` limits the check to some rows.
+    `judges` limits the check to their rows.
     """
     if top is not None and top < 0:
         raise ValueError(f"top must be a number of rows, or None for all; not {top!r}.")
     model.check_output(output)
     voters, ids = model.outputs[output], model.features.ids
-    rows = np.arange(len(model)) if among is None else among
-    rows = rows[voters.left_out(rows) >= 0]
-    winners, support, confidence = _vote_on(rows, model, voters, n_jobs)
+    judges = judges or impartial.judges(replace(model, ensemble=None), n_jobs)
+    verdicts = zip(*(_vote_on(judge, voters, n_jobs) for judge in judges), strict=True)
+    rows, winners, support, confidence = map(np.concatenate, verdicts)
     # Rounded, so that a tie outvotes nobody and equal cases stay in row order.
     lead = (confidence - support).round(9)
-    worst = np.argsort(-lead, kind="stable")[: np.count_nonzero(lead > 0)][:top]
+    worst = np.lexsort((rows, -lead))[: np.count_nonzero(lead > 0)][:top]
     return Suspects(
         rows[worst],
         None if ids is None else ids[rows[worst]],
@@ -72,16 +76,15 @@ def suspects(
     )
 
 
-def _vote_on(
-    rows: Ints, model: Model, voters: Voters, n_jobs: int | None
-) -> tuple[Ints, Floats, Floats]:
-    """Each row's winning class, its own label's share, and the winner's share."""
+def _vote_on(judge: Judge, voters: Voters, n_jobs: int | None) -> tuple[Ints, Ints, Floats, Floats]:
+    """The judge's rows that vote, their winning classes, and the shares of label and winner."""
+    model, rows = judge.model, judge.rows[voters.left_out(judge.rows) >= 0]
     labels, others = voters.labels[rows], len(model.rows.searcher) - 1
     winners, support, confidence = labels.copy(), np.ones(len(rows)), np.ones(len(rows))
     k = model.vote_settings.n_neighbors
     k = k if model.rows.is_graph else min(max(k, _FEWEST_VOTERS), others)
-    if not k:
-        return winners, support, confidence
+    if not (k and len(rows)):
+        return rows, winners, support, confidence
     vote = Vote(VoteSettings(k, "distance"), voters)
 
     def count(places: Places, found: Neighbors) -> None:
@@ -89,4 +92,4 @@ def _vote_on(
         confidence[places] = vote.scores(found, winners[places], rows[places])[1]
 
     model.rows.visit_own(rows, reach([vote.settings], others), count, n_jobs)
-    return winners, support, confidence
+    return rows, winners, support, confidence

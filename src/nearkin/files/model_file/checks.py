@@ -20,7 +20,7 @@ from nearkin.model.tuning import TUNED
 
 # What the commands read of a model's history.
 _HISTORY = {
-    **dict.fromkeys(("source", "label", "date_format"), str),
+    **dict.fromkeys(("source", "label", "date_format", "learned"), str),
     **dict.fromkeys(("columns", "notes", "chosen"), list[str]),
     "condensed": dict[str, int | str],
 }

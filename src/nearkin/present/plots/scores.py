@@ -10,7 +10,7 @@ from nearkin.arrays import Bools
 from nearkin.model import Model, Tuning
 from nearkin.present.palette import look_of
 from nearkin.present.plots.style import INK, Fitted, finish, inert, model_of
-from nearkin.present.trial import Trial, learned_from_labels
+from nearkin.present.trial import Trial
 from nearkin.present.wording import metric_name
 
 _KS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50)
@@ -25,7 +25,7 @@ def score_by_k(model: Fitted) -> go.Figure:
     """
     model = model_of(model)
     tuning = model.tuning
-    if tuning is None or not (len(tuning.by("n_neighbors")) > 1 or learned_from_labels(model)):
+    if tuning is None or len(tuning.by("n_neighbors")) < 2:
         tuning = _try_votes(model)
     was_tuned = tuning is model.tuning
     table = {name: np.array(column) for name, column in tuning.candidates.items()}
@@ -62,8 +62,8 @@ def score_by_k(model: Fitted) -> go.Figure:
 
 def _try_votes(model: Model) -> Tuning:
     trial, own = Trial.of(model), model.votes[0].settings
-    most = own.n_neighbors if model.rows.is_graph else max(own.n_neighbors, trial.choices // 2)
-    ks = sorted({own.n_neighbors, *(k for k in _KS if k <= most)})
+    most = 0 if model.rows.is_graph else (len(model.rows.searcher) - 1) // 2
+    ks = sorted({own.n_neighbors, *(k for k in _KS if k <= max(most, own.n_neighbors))})
     weightings = dict.fromkeys([*_WEIGHTINGS, own.weights])
     votes = [replace(own, n_neighbors=k, weights=weights) for k in ks for weights in weightings]
     candidates: dict[str, list[int] | list[str]] = {
