@@ -41,7 +41,8 @@ def test_a_save_that_is_killed_or_runs_out_of_room_leaves_the_old_model(tmp_path
     command = [sys.executable, "-c", SAVE_PAST_LIMIT, path, "SIG_DFL" if is_killed else "SIG_IGN"]
     ended = subprocess.run(command, capture_output=True, text=True)
     assert ended.returncode == (-signal.SIGXFSZ if is_killed else 1)
-    assert is_killed or ("File too large" in ended.stderr and list(tmp_path.iterdir()) == [path])
+    assert is_killed or "File too large" in ended.stderr
+    assert list(tmp_path.iterdir()) == [path] or (is_killed and sys.platform != "linux")
     np.testing.assert_array_equal(load(path).predict_proba(X), model.predict_proba(X))
 
 

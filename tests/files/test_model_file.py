@@ -15,6 +15,7 @@ from scipy import sparse
 
 from nearkin.features import ColumnWeights, FeatureSettings, Network, Projection
 from nearkin.files import load_model, save_model
+from nearkin.files.model_file import container
 from nearkin.files.model_file.contents import RECORDS
 from nearkin.model import Model, SearchSettings
 from nearkin.selection import LEARNERS, TuningSettings, tune
@@ -180,15 +181,26 @@ def test_a_function_is_refused_and_the_old_file_stays(path, settings):
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
 
 
+def is_mapped(array):
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return isinstance(getattr(array, "obj", None), mmap.mmap)
+
+
+def test_coded_categories_and_text_are_mapped_and_not_encoded_again(path, monkeypatch):
+    monkeypatch.setattr(container, "_MAPPED_FROM", 0)
+    settings = FeatureSettings(roles={"town": "category", "id": "text"})
+    loaded = reloaded(Model.fit(LOANS, LABELS, settings), path)
+    dense, codes, strings, prose = loaded.rows.points.blocks
+    assert all(map(is_mapped, [dense, codes, strings.letters, prose.data, prose.indices]))
+
+
 @pytest.mark.parametrize("scale", [None, "standard"])
 def test_large_rows_are_mapped_and_not_copied(path, scale):
     rows = RNG.random((80_000, 64), np.float32)
     model = Model.fit(rows, np.arange(80_000) % 2, FeatureSettings(scale=scale))
     loaded = reloaded(model, path)
-    for array in (loaded.rows.points, loaded.features.originals):
-        while isinstance(array, np.ndarray):
-            array = array.base
-        assert isinstance(array.obj, mmap.mmap)
+    assert is_mapped(loaded.rows.points) and is_mapped(loaded.features.originals)
     assert scale or path.stat().st_size < 1.1 * rows.nbytes
     save_model(loaded, path)  # over the very file that it maps
     np.testing.assert_array_equal(loaded.rows.points, load_model(path).rows.points)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from nearkin import cells
+from nearkin.cells import parse_dates
+from nearkin.files.java_dates import parse_java_dates
 from nearkin.files.streams import Chunks, ChunkStream, split_lines
 from nearkin.files.table import Table, distinct_names
 
@@ -20,14 +21,16 @@ _TOKEN = "|".join(
         r'"(?:[^"\\]|\\.)*"',
         r"%.*",  # a comment
         r"""[{}'"]""",  # a brace, or a quote that is never closed
-        r"[^\s,{}%]+",
+        r"[^\x00-\x20,{}%]+",
     ]
 )
-_ESCAPES = {"\\n": "\n", "\\t": "\t", "\\r": "\r"} | {f"\\{char}": char for char in "\\'\"%"}
-_JAVA_DATE_PARTS = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
-    **{"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S"},
-    **{"SSS": "%3f", "a": "%p", "EEE": "%a", "Z": "%z", "X": "%#z", "XXX": "%:z"},
+# Those of Java's StreamTokenizer, in order of precedence. Before anything else a backslash goes.
+_ESCAPES = {
+    **{
+        f"\\{code:0{digits}o}": chr(code) for digits in (3, 2, 1) for code in range(8**digits)[:256]
+    },
+    **{f"\\{key}": char for key, char in zip("abfnrtv\\", "\a\b\f\n\r\t\v\\", strict=True)},
+    "\\": "",
 }
 
 
@@ -49,7 +52,7 @@ class _Attribute:
         if self.kind == "nominal":
             return text.cast(pl.Enum(list(dict.fromkeys(self.details))), strict=False)
         if self.kind == "date":
-            return cells.parse_dates(text, _date_pattern(self.details[0]) if self.details else None)
+            return parse_java_dates(text, self.details[0]) if self.details else parse_dates(text)
         return text
 
 
@@ -79,11 +82,14 @@ def _unquoted(tokens: pl.Series) -> pl.Series:
     is_quoted = tokens.str.contains("^['\"]").fill_null(False)
     if not is_quoted.any():
         return tokens
-    return tokens.str.slice(1).str.head(-1).str.replace_many(_ESCAPES).zip_with(is_quoted, tokens)
+    inner = tokens.str.slice(1).str.head(-1)
+    if inner.str.contains("\\", literal=True).any():
+        inner = inner.str.replace_many(_ESCAPES, leftmost=True)
+    return inner.zip_with(is_quoted, tokens)
 
 
 def _read_header(stream: ChunkStream) -> tuple[list[_Attribute], int]:
-    """The attributes, and the number of the line after @data."""
+    """The attributes, and the number of the @data line. The rest of that line is read next."""
     attributes: list[_Attribute] = []
     number = 0
     while line := stream.read_line().decode():
@@ -91,21 +97,24 @@ def _read_header(stream: ChunkStream) -> tuple[list[_Attribute], int]:
         tokens = [token for token in re.findall(_TOKEN, line) if not token.startswith("%")]
         keyword = tokens[0].lower() if tokens else ""
         if keyword == "@data" and attributes:
-            return attributes, number + 1
+            stream.put_back(line.partition(tokens[0])[2].encode())
+            return attributes, number
         if keyword == "@attribute":
-            has_quotes = "'" in line or '"' in line
-            words = _unquoted(pl.Series(tokens)).to_list() if has_quotes else tokens
-            attributes.append(_attribute(words[1:], number))
+            attributes.append(_attribute(tokens[1:], number))
         elif keyword not in ("", "@relation"):
             raise ValueError(f"row {number} should start with @attribute, or with @data after them")
     raise ValueError("it has no @data line, so it may be cut short")
 
 
-def _attribute(words: list[str], number: int) -> _Attribute:
+def _attribute(tokens: list[str], number: int) -> _Attribute:
+    if "'" in tokens or '"' in tokens:
+        raise ValueError(f"row {number} has a quote that is never closed")
+    has_quotes = any(token[0] in "'\"" for token in tokens)
+    words = _unquoted(pl.Series(tokens)).to_list() if has_quotes else tokens
     name, kind, *details = words if len(words) > 1 else ("", "")
     kind = kind.lower()
-    if kind == "{" and details[-1:] == ["}"]:
-        return _Attribute(name, "nominal", details[:-1])
+    if kind == "{" and "}" in tokens[2:]:
+        return _Attribute(name, "nominal", details[: tokens[2:].index("}")])
     if kind in ("numeric", "real", "integer"):
         return _Attribute(name, "numeric", [])
     if kind in ("string", "date"):
@@ -115,36 +124,28 @@ def _attribute(words: list[str], number: int) -> _Attribute:
     )
 
 
-def _date_pattern(java_pattern: str) -> str:
-    def translate(part: re.Match[str]) -> str:
-        if part[0].startswith("'"):
-            return part[0].strip("'")
-        if part[0] not in _JAVA_DATE_PARTS:
-            raise ValueError(f"{part[0]!r} in the date pattern {java_pattern!r} is not supported")
-        return _JAVA_DATE_PARTS[part[0]]
-
-    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, java_pattern)
-
-
 def _refuse(is_wrong: pl.Series, rows: pl.Series, reason: str) -> None:
     if is_wrong.any():
         raise ValueError(f"row {rows.filter(is_wrong)[0]} {reason}")
 
 
-def _columns(tokens: pl.Series, rows: pl.Series, attributes: list[_Attribute]) -> list[pl.Series]:
-    """Each attribute's cells as text, null where the file has a bare ?."""
-    width, counts = len(attributes), tokens.list.len()
+def _check_rows(tokens: pl.Series, is_sparse: pl.Series, rows: pl.Series, width: int) -> None:
+    counts = tokens.list.len()
     is_open = tokens.list.contains("'") | tokens.list.contains('"')
     _refuse(is_open, rows, "has a quote that is never closed")
     has_weight = tokens.list.slice(1).list.contains("{")
     _refuse(has_weight, rows, "has a weight in braces, which is not supported; remove the weights")
-    is_sparse = tokens.list.first() == "{"
-    _refuse(
-        ~is_sparse & (counts != width), rows, f"does not have one value for each of {width} columns"
-    )
-    is_paired = (tokens.list.last() == "}") & (counts % 2 == 0)
+    closings = tokens.list.count_matches("}")
+    is_ragged = ~is_sparse & ((counts != width) | (closings > 0))
+    _refuse(is_ragged, rows, f"does not have one value for each of {width} columns")
+    is_paired = (tokens.list.last() == "}") & (closings == 1) & (counts % 2 == 0)
     _refuse(is_sparse & ~is_paired, rows, "is not a list of {index value, ...} pairs")
 
+
+def _columns(tokens: pl.Series, rows: pl.Series, attributes: list[_Attribute]) -> list[pl.Series]:
+    """Each attribute's cells as text, null where the file has a bare ?."""
+    width, is_sparse = len(attributes), tokens.list.first() == "{"
+    _check_rows(tokens, is_sparse, rows, width)
     entries = _sparse_entries(tokens, is_sparse, rows, width)
     dense = tokens.zip_with(~is_sparse, tokens.clear(len(tokens)))
     columns = []
@@ -172,6 +173,8 @@ def _sparse_entries(
     )
     is_outside = (entries["place"] >= width).fill_null(True)
     _refuse(is_outside, rows.gather(entries["row"]), f"has an index outside 0 to {width - 1}")
+    is_again = ~entries.select(pl.struct("row", "place").is_first_distinct()).to_series()
+    _refuse(is_again, rows.gather(entries["row"]), "gives an index twice")
     return entries.partition_by("place", as_dict=True)
 
 

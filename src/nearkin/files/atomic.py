@@ -6,12 +6,14 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from nearkin.files.sources import STANDARD_STREAM, Source, describe_source, is_url, local_path
 
 _OPEN_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/[0-9]+")
+_DESCRIPTORS = Path("/proc/self/fd")
 
 
 def check_output(target: Source, inputs: Iterable[Source] = ()) -> None:
@@ -59,12 +61,10 @@ def atomic_output(target: Source, inputs: Iterable[Source] = ()) -> Iterator[Bin
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{path.name[:50]}.{os.urandom(6).hex()}.tmp")
     old = path.stat() if path.exists() else None
-    mode = 0o666 if old is None else 0o600  # nobody may open the draft of a private file
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        # Nobody may open the draft of a private file.
+        with _drafting(draft, 0o666 if old is None else 0o600) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         if old is not None:
             with suppress(OSError, AttributeError):  # only where the system and the user may
                 os.chown(draft, old.st_uid, old.st_gid)
@@ -72,6 +72,38 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    # The new name lasts through a power cut only once its folder is on disk too.
+    with suppress(OSError), _opened_folder(path.parent) as folder:
+        os.fsync(folder)
+
+
+@contextmanager
+def _drafting(draft: Path, mode: int) -> Iterator[BinaryIO]:
+    """A new file, on disk once the block ends.
+
+    Where the system allows, it has no name until then, so a killed process leaves nothing.
+    """
+    nameless = None
+    if hasattr(os, "O_TMPFILE") and _DESCRIPTORS.is_dir():
+        with suppress(OSError):
+            nameless = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+    opener = partial(os.open, mode=mode)
+    with open(draft if nameless is None else nameless, "xb", opener=opener) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        if nameless is not None:
+            with _opened_folder(_DESCRIPTORS) as descriptors:
+                os.link(str(nameless), draft, src_dir_fd=descriptors)
+
+
+@contextmanager
+def _opened_folder(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Kernels trust the shapes and indexes that they are given, so a file's are checked first."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from nearkin.features.maps import Map
 from nearkin.features.scaling import Affine, Ranks
 from nearkin.features.sparse_scaling import SparseFactors
 from nearkin.files.model_file.declared import check_types, field_types
-from nearkin.metrics import Points
+from nearkin.metrics import Parts, Points, Strings
 from nearkin.model import Model
 from nearkin.model.ensemble import Perceptron, network_input
 from nearkin.model.tuning import TUNED
@@ -80,10 +80,25 @@ def check_encoder(encoder: Encoder, schema: Schema) -> None:
         width = _width_after(mapping, width)
 
 
-def check_points(points: Any, encoder: Encoder, schema: Schema, originals: Any) -> None:
-    first: Any = encoder(read_originals(schema, originals[:1]))
+def check_points(points: Points, encoder: Encoder, schema: Schema, originals: Any) -> None:
+    """They must be laid out as the first row is when it is encoded afresh."""
+    _check_like(points, encoder(read_originals(schema, originals[:1])), originals.shape[0])
+    if encoder.forest:
+        leaves: Any = cast(Parts, points).blocks[-1]
+        fits = leaves.min() >= 0 and leaves.max() < len(encoder.forest.cuts)
+        _require(fits, "its leaves do not fit its trees")
+
+
+def _check_like(points: Any, first: Any, rows: int) -> None:
     _require(type(points) is type(first), "its points are of the wrong kind")
-    _check_matrix(points, originals.shape[0], first.shape[1])
+    if isinstance(first, Parts):
+        _require(len(points.blocks) == len(first.blocks), "its points lack a part")
+        for block, like in zip(points.blocks, first.blocks, strict=True):
+            _check_like(block, like, rows)
+    elif isinstance(first, Strings):
+        _require(len(points) == rows, "strings are missing")
+    else:
+        _check_matrix(points, rows, first.shape[1])
 
 
 def check_ensemble(model: Model, points: Points) -> None:

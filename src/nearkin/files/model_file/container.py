@@ -9,14 +9,15 @@ array's type, shape, place and checksums.
 import json
 import math
 import mmap
+import os
 import re
 import struct
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from nearkin.arrays import Array
 from nearkin.threads import run_all
@@ -41,7 +42,7 @@ class NotReadable(ValueError):
 
 
 def write_container(file: BinaryIO, document: Json, arrays: Sequence[Array]) -> None:
-    contents = [np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays]
+    contents = [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in arrays]
     entries, offset = [], 0
     for array, content in zip(arrays, contents, strict=True):
         layout = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
@@ -49,9 +50,9 @@ def write_container(file: BinaryIO, document: Json, arrays: Sequence[Array]) -> 
         offset += _aligned(len(content))
     header = json.dumps({"model": document, "arrays": entries}, allow_nan=False).encode()
     header = header.ljust(_aligned(_PREAMBLE.size + len(header)) - _PREAMBLE.size)
-    file.write(_PREAMBLE.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(header), len(header)) + header)
+    file.write(_PREAMBLE.pack(_MAGIC, FORMAT_VERSION, crc32(header), len(header)) + header)
     for content in contents:
-        file.write(content.data)
+        file.write(content)
         file.write(bytes(_aligned(len(content)) - len(content)))
 
 
@@ -69,21 +70,21 @@ def read_container(path: Path) -> tuple[Json, list[Array]]:
                 f"has format {version}, which is newer than this nearkin's format "
                 f"{FORMAT_VERSION}; upgrade nearkin"
             )
-        if path.stat().st_size < _MAPPED_FROM:
-            rest = np.frombuffer(file.read(), np.uint8)
+        if os.fstat(file.fileno()).st_size < _MAPPED_FROM:
+            rest = memoryview(file.read())
         else:
             whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            rest = np.frombuffer(whole, np.uint8, offset=_PREAMBLE.size)
+            rest = memoryview(whole)[_PREAMBLE.size :]
     header, body = rest[:length].tobytes(), rest[length:]
     if len(header) < length:
         raise ValueError("it is cut short")
-    if version < 1 or zlib.crc32(header) != checksum:
+    if version < 1 or crc32(header) != checksum:
         raise ValueError("its header has changed")
     parsed = json.loads(header)
     return parsed["model"], [_array(entry, body) for entry in parsed["arrays"]]
 
 
-def _array(entry: Json, body: Array) -> Array:
+def _array(entry: Json, body: memoryview) -> Array:
     dtype, shape, offset = entry["dtype"], entry["shape"], entry["offset"]
     if not PORTABLE_DTYPE.fullmatch(dtype) or min([offset, *shape]) < 0 or offset % _ALIGNMENT:
         raise ValueError("an array has an impossible type, shape or place")
@@ -93,13 +94,13 @@ def _array(entry: Json, body: Array) -> Array:
     content = body[offset : offset + size]
     if _checksums(content) != entry["crc32"]:
         raise ValueError("an array has changed")
-    array: Array = content.view(dtype).reshape(shape)
+    array: Array = np.frombuffer(content, dtype).reshape(shape)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
-def _checksums(content: Array) -> list[int]:
+def _checksums(content: memoryview) -> list[int]:
     starts = range(0, len(content), _CHECKED_AT_ONCE)
-    return run_all(lambda at: zlib.crc32(content[at : at + _CHECKED_AT_ONCE].data), starts, None)
+    return run_all(lambda at: crc32(content[at : at + _CHECKED_AT_ONCE]), starts, None)
 
 
 def _aligned(size: int) -> int:

@@ -33,7 +33,15 @@ from nearkin.files.atomic import atomic_output
 from nearkin.files.model_file import checks
 from nearkin.files.model_file.codec import Packer, Unpacker
 from nearkin.files.model_file.container import NotReadable, read_container, write_container
-from nearkin.files.model_file.rows import Frame, FrameColumn, SparseRows, as_record, opened
+from nearkin.files.model_file.rows import (
+    Block,
+    Frame,
+    FrameColumn,
+    Letters,
+    SparseRows,
+    as_record,
+    opened,
+)
 from nearkin.files.sources import Source
 from nearkin.model import Calibration, Model, SearchSettings, TrainingRows, Tuning
 from nearkin.model.ensemble import Perceptron
@@ -47,7 +55,7 @@ class Contents:
     encoder: Encoder
     learned: Mapping[str, Any] | None
     originals: Array | SparseRows | Frame
-    points: Array | SparseRows | None  # None where encoding the originals again is the better way
+    points: Block | tuple[Block, ...] | None  # None where they are the originals
     search: SearchSettings
     others: Mapping[str, Any]  # the other fields of the Model
 
@@ -55,7 +63,7 @@ class Contents:
 # These hold what the user gave, in any form that is accepted, and are checked as the user's are.
 _SETTINGS = (FeatureSettings, SearchSettings, VoteSettings)
 RECORDS: tuple[type, ...] = (
-    *(Contents, Frame, FrameColumn, SparseRows),
+    *(Contents, Frame, FrameColumn, SparseRows, Letters),
     *(FeatureSettings, Schema, Column, Levels, Summary),
     *(Encoder, DenseBlock, Numbers, Category, TfIdf),
     *(Affine, Ranks, SparseFactors, SparseRanks, ColumnWeights, Projection, Network),
@@ -99,10 +107,8 @@ def _contents(model: Model) -> Contents:
                 "no code. Use a named one, or pickle the model."
             )
     encoder, schema = features.encoder, features.schema
-    # Coded categories and texts are far larger than their originals, and quick to make again.
-    only_numbers = not (schema.categories or encoder.texts or encoder.forest)
-    changed = encoder.dense or encoder.sparse or encoder.maps
-    points: Any = as_record(model.rows.points) if only_numbers and changed else None
+    is_encoded = any(getattr(encoder, field.name) for field in dataclasses.fields(encoder))
+    points = as_record(model.rows.points) if is_encoded else None
     names = [field.name for field in dataclasses.fields(model)]
     others = {name: getattr(model, name) for name in names if name not in ("features", "rows")}
     originals = as_record(features.originals)

@@ -1,13 +1,15 @@
-"""Sparse matrices and frames as records of plain arrays."""
+"""Originals and points of every kind as records of plain arrays, which can stay mapped."""
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, Ints
+from nearkin.metrics import Parts, Strings
 from nearkin.threads import check_polars_threads
 
 if TYPE_CHECKING:
@@ -18,18 +20,16 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class SparseRows:
     values: Array
-    columns: Array
-    starts: Array
+    columns: Ints
+    starts: Ints
     width: int
 
     def opened(self) -> csr_array:
         from scipy.sparse import csr_array
 
-        if self.values.dtype != np.float64 or {self.columns.dtype.kind, self.starts.dtype.kind} != {
-            "i"
-        }:
+        if self.values.dtype != np.float64:
             raise ValueError("a sparse matrix has arrays of the wrong type")
-        if (np.diff(self.starts) < 0).any():
+        if (self.starts[:-1] > self.starts[1:]).any():
             raise ValueError("a sparse matrix has rows that overlap")
         shape = len(self.starts) - 1, self.width
         matrix = csr_array((self.values, self.columns, self.starts), shape=shape)
@@ -37,6 +37,25 @@ class SparseRows:
         if not matrix.has_canonical_format:
             raise ValueError("a sparse matrix has columns out of order")
         return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Letters:
+    letters: Array
+    starts: Ints
+
+    def opened(self) -> Strings:
+        letters, starts = self.letters, self.starts
+        if not (
+            letters.dtype == np.uint32
+            and starts.dtype == np.int64
+            and letters.ndim == starts.ndim == 1
+            and (starts[0], starts[-1]) == (0, len(letters))
+            and (starts[:-1] <= starts[1:]).all()
+            and letters.max(initial=0) <= sys.maxunicode
+        ):
+            raise ValueError("its strings are broken")
+        return Strings(letters, starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +115,23 @@ class Frame:
         return pl.DataFrame({column.name: column.opened() for column in self.columns})
 
 
-def as_record(rows: Any) -> Array | SparseRows | Frame:
+Block: TypeAlias = Array | SparseRows | Letters
+
+
+def as_record(rows: Any) -> Any:
     if isinstance(rows, np.ndarray):
         return rows
+    if isinstance(rows, Parts):
+        return tuple(map(as_record, rows.blocks))
+    if isinstance(rows, Strings):
+        return Letters(rows.letters, rows.starts)
     if hasattr(rows, "indptr"):
         return SparseRows(rows.data, rows.indices, rows.indptr, rows.shape[1])
     check_polars_threads()
     return Frame(tuple(map(FrameColumn.of, rows)))
 
 
-def opened(record: Array | SparseRows | Frame) -> Any:
+def opened(record: Block | tuple[Block, ...] | Frame) -> Any:
+    if isinstance(record, tuple):
+        return Parts(tuple(map(opened, record)))
     return record if isinstance(record, np.ndarray) else record.opened()
