@@ -74,3 +74,18 @@ def test_undefined_input_is_refused(name, value, message):
     rows = as_sparse(np.array([[1.0, 2], [0, value], [3, 0]]), True)
     with pytest.raises(ValueError, match=message):
         make_metric(name, rows).check(rows)
+
+
+@pytest.mark.parametrize("longest", [3, 70, 1100])
+@pytest.mark.parametrize("repeats", [False, True])
+def test_columns_in_any_order_come_out_in_order_and_leave_the_matrix_alone(longest, repeats):
+    rng = np.random.default_rng(longest)
+    lengths = [longest, 0, *rng.integers(longest, size=30)]
+    columns = np.concatenate([rng.choice(longest, n, replace=repeats) for n in lengths])
+    parts = rng.integers(1, 9, len(columns)), columns, np.cumsum([0, *lengths])
+    matrix = csr_array(parts, shape=(len(lengths), longest), copy=True)
+    rows = as_sparse(matrix, False)
+    assert np.array_equal(matrix.indices, columns)
+    expected = csr_array(matrix.toarray())
+    for part in ("indptr", "indices", "data"):
+        assert np.array_equal(getattr(rows, part), getattr(expected, part))

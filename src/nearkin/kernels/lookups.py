@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from nearkin.arrays import Array
-from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.collector import Collector, offer, wanted
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.rulers import measure
 from nearkin.kernels.sparse import SparseRows
@@ -35,13 +35,15 @@ class GraphRuler(NamedTuple):
 
 
 @kernel
-def scan_graph(ruler: GraphRuler, rows: int, collector: Collector) -> None:
-    """Only the stored pairs, unless a query has too few of them."""
+def scan_graph(ruler: GraphRuler, collector: Collector) -> None:
+    """The stored pairs. A search that looks past them finds the first other rows, at infinity."""
     starts, columns, values = ruler.graph
     for query in range(len(collector.sizes)):
         for place in range(starts[query], starts[query + 1]):
             offer(collector, query, values[place], columns[place])
-        if radius(collector, query) == math.inf:
-            for row in range(rows):
-                if measure(ruler, query, row) == math.inf:
-                    offer(collector, query, math.inf, row)
+        lacking, row = wanted(collector) - (starts[query + 1] - starts[query]), 0
+        while lacking > 0:
+            if measure(ruler, query, row) == math.inf:
+                offer(collector, query, math.inf, row)
+                lacking -= 1
+            row += 1

@@ -1,22 +1,30 @@
 """A scan of sparse rows through an inverted index: for each column, the rows with a value there.
 
-A sum over columns is what each row would give against an empty one, less an overlap to which only
-shared columns add: |a - b|^2 = |a|^2 + |b|^2 - 2ab, and likewise for Manhattan. The subtraction
-can lose every digit, so this gives only a lower bound, and the ruler measures the rows it leaves.
+The lists of a query's columns give its overlap with every row, and each row has a size.
+
+- Cosine and the set distances are functions of the overlap and the two sizes. These are added up in
+  the ruler's order, so the result has the ruler's bits.
+- Euclid and Manhattan are the two sizes less twice the overlap: |a - b|^2 = |a|^2 + |b|^2 - 2ab.
+  The subtraction can lose every digit, so this is only a lower bound, and the ruler measures the
+  rows that it leaves.
 """
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
+from nearkin.kernels import formulas
 from nearkin.kernels.collector import Collector, offer, radius, sink
+from nearkin.kernels.columns import Terms
 from nearkin.kernels.compile import inline, kernel
-from nearkin.kernels.formulas import SMALLEST_SAFE_KEY
-from nearkin.kernels.lanes import I64, Code, Lanes, Memory, generated, lowest_bit, maximum, minimum
+from nearkin.kernels.lanes import F64, I64, Code, Lanes, generated, lowest_bit, maximum, minimum
 from nearkin.kernels.rulers import measure, reach
+from nearkin.kernels.sparse import SparseRows
 
 STRIDE = 16
+EXACT = (formulas.Cosine, formulas.Jaccard)
+BOUNDED = (formulas.Euclidean, formulas.SquaredEuclidean, formulas.Manhattan)
 
 
 class Postings(NamedTuple):
@@ -25,109 +33,138 @@ class Postings(NamedTuple):
     starts: Ints  # (columns + 1,)
     rows: Array  # uint32
     values: Floats
-    sizes: Floats  # each row's sum against an empty one, padded with NaN to a whole stride
+    sizes: Floats  # one for each row, padded with NaN to a whole stride
 
 
-class Probes(NamedTuple):
-    """The queries, scaled and numbered as the postings are, with scratch space."""
+class PostingScan(NamedTuple):
+    """The two sides, and scratch space."""
 
-    columns: Ints
-    values: Floats
-    sizes: Floats
-    overlaps: Floats  # one for each of the postings' sizes
+    ruler: Any
+    postings: Postings
+    queries: SparseRows  # with columns and values as the postings have them
+    query_sizes: Floats
+    overlaps: Floats  # zeros, one for each of the postings' sizes
+    keys: Floats  # as many: the distances, or their bounds
     heap: Floats  # (1, k + 2)
 
 
 @kernel
-def invert(starts: Array, lists: Ints, values: Floats, postings: Postings, ends: Ints) -> None:
-    """Deal the values out to their lists. `ends` comes in as a copy of the lists' starts."""
-    for row in range(len(starts) - 1):
-        for place in range(starts[row], starts[row + 1]):
-            own = lists[place]
-            is_full = postings.starts[own + 1] - postings.starts[own] == len(postings.sizes)
-            target = postings.starts[own] + row if is_full else ends[own]
-            postings.rows[target], postings.values[target] = row, values[place]
-            ends[own] += 1
+def count_columns(columns: Array, counts: Ints) -> None:
+    for column in columns:
+        counts[column] += 1
+
+
+@kernel
+def invert(matrix: SparseRows, postings: Postings, ends: Ints) -> None:
+    """Deal the values out to the lists that have room. `ends` comes as a copy of their starts."""
+    for row in range(len(matrix.starts) - 1):
+        for place in range(matrix.starts[row], matrix.starts[row + 1]):
+            column = matrix.columns[place]
+            first = postings.starts[column]
+            room = postings.starts[column + 1] - first
+            if room:
+                target = first + row if room == len(postings.sizes) else ends[column]
+                postings.rows[target], postings.values[target] = row, matrix.values[place]
+                ends[column] += 1
 
 
 @generated(None)
-def _add_overlaps(
-    code: Code, postings: Any, column: Lanes, own: Lanes, squared: Lanes, overlaps: Memory
-) -> None:
-    """Half of what this column takes off the two sizes, for each row that has it."""
+def _add_overlaps(code: Code, scan: Any, place: Lanes) -> None:
+    """What one value of a query shares with each row that has its column."""
+    postings, overlaps = scan.postings, scan.overlaps
+    column, own = scan.queries.columns.load(place).to(I64), scan.queries.values.load(place)
     first, stop = postings.starts.load(column), postings.starts.load(column + 1)
-    is_full, low, high = (stop - first).equals(overlaps.shape[0]), minimum(own, 0), maximum(own, 0)
 
-    def add(overlap: Callable[[Lanes], Lanes], row: Lanes, place: Lanes, width: int) -> None:
-        overlaps.store(row, overlaps.load(row, width) + overlap(postings.values.load(place, width)))
+    def add(row: Lanes, value: Lanes) -> None:
+        if isinstance(scan.ruler.formula, formulas.Manhattan):
+            shared = abs(minimum(maximum(value, minimum(own, 0)), maximum(own, 0)))
+        else:
+            shared = own * value
+        overlaps.store(row, overlaps.load(row, value.width) + shared)
 
-    for applies, overlap in (
-        (squared, lambda value: own * value),
-        (~squared, lambda value: abs(minimum(maximum(value, low), high))),
-    ):
-        with code.when(applies & is_full), code.loop(first, stop, STRIDE) as place:
-            add(overlap, place - first, place, STRIDE)
-        with code.when(applies & ~is_full), code.loop(first, stop) as place:
-            add(overlap, postings.rows.load(place).to(I64, unsigned=True), place, 1)
+    is_full = (stop - first).equals(overlaps.shape[0])
+    with code.when(is_full), code.loop(first, stop, STRIDE) as entry:
+        add(entry - first, postings.values.load(entry, STRIDE))
+    with code.when(~is_full), code.loop(first, stop) as entry:
+        add(postings.rows.load(entry).to(I64, unsigned=True), postings.values.load(entry))
+
+
+@dataclass
+class _KnownTotals:
+    """Stands in for `Columns`, under a formula that asks for the overlap and the two sizes."""
+
+    known: list[Lanes]
+    count: Lanes
+
+    def totals(self, terms: Terms, size: int) -> list[Lanes]:
+        return self.known
+
+
+@generated(None)
+def _settle_keys(code: Code, scan: Any, query: Lanes, first: Lanes) -> None:
+    """Turn a stride of overlaps into keys, and leave zeros for the next query."""
+    formula, columns = scan.ruler.formula, scan.ruler.width.to(F64)
+    overlaps, own = scan.overlaps.load(first, STRIDE), scan.query_sizes.load(query)
+    sizes = scan.postings.sizes.load(first, STRIDE)
+    if isinstance(formula, EXACT):
+        totals: Any = _KnownTotals([overlaps, own, sizes], columns)
+        keys = sizes.equals(sizes).choose(formula.distance(totals), math.nan)
+    else:
+        # A sum of n terms errs by at most n * 2**-53 of their magnitudes. The sizes, the overlap
+        # and the ruler's own sum together have magnitudes of at most four times the two sizes.
+        keys = (own + sizes) * (1 - (columns + 8) * 2.0**-50) - 2 * overlaps
+    scan.keys.store(first, keys)
+    scan.overlaps.store(first, code.constant(F64, 0, STRIDE))
 
 
 @generated(int)
-def _between(
-    code: Code, own: Lanes, sizes: Memory, overlaps: Memory, first: Lanes, low: Lanes, high: Lanes
-) -> Lanes:
-    """A bit for each row of a stride whose bound is above `low` and not above `high`."""
-    bounds = _bound(own, sizes.load(first, STRIDE), overlaps.load(first, STRIDE))
-    within: Lanes = (bounds > low) & (bounds <= high)
-    return within.mask_bits()
+def _between(code: Code, scan: Any, first: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """A bit for each row of a stride whose key is above `low` and not above `high`."""
+    keys: Lanes = scan.keys.load(first, STRIDE)
+    return ((keys > low) & (keys <= high)).mask_bits()
+
+
+@generated(int)
+def _below(code: Code, scan: Any, first: Lanes, high: Lanes) -> Lanes:
+    keys: Lanes = scan.keys.load(first, STRIDE)
+    return (keys < high).mask_bits()
 
 
 @inline
-def _bound(own_size: Any, size: Any, overlap: Any) -> Any:
-    return own_size + size - 2 * overlap
-
-
-@inline
-def _kth_bound(own: float, sizes: Floats, overlaps: Floats, heap: Floats) -> float:
+def _kth_key(scan: PostingScan, query: int) -> float:
+    """Work out all keys, and return the k-th lowest."""
+    heap = scan.heap
     for place in range(heap.shape[1]):
         heap[0, place] = -math.inf if place == heap.shape[1] - 2 else math.inf
-    for first in range(0, len(sizes), STRIDE):
-        chosen = _between(own, sizes, overlaps, first, -math.inf, heap[0, 0])
+    for place in range(scan.queries.starts[query], scan.queries.starts[query + 1]):
+        _add_overlaps(scan, place)
+    for first in range(0, len(scan.keys), STRIDE):
+        _settle_keys(scan, query, first)
+        chosen = _below(scan, first, heap[0, 0])
         while chosen:
-            row, chosen = first + lowest_bit(chosen), chosen & (chosen - 1)
-            bound = _bound(own, sizes[row], overlaps[row])
-            if bound < heap[0, 0]:
-                sink(heap, 0, 0, bound)
+            key, chosen = scan.keys[first + lowest_bit(chosen)], chosen & (chosen - 1)
+            if key < heap[0, 0]:
+                sink(heap, 0, 0, key)
     kth: float = heap[0, 0]
     return kth
 
 
 @kernel
-def scan_postings(
-    ruler: Any,
-    postings: Postings,
-    probes: Probes,
-    squared: bool,
-    unshared: float,
-    collector: Collector,
-) -> int:
-    """`unshared` is the distance between any rows without overlap, or -1 if that varies."""
-    measured, sizes, overlaps = 0, postings.sizes, probes.overlaps
-    for query in range(len(probes.sizes)):
-        for row in range(len(overlaps)):
-            overlaps[row] = 0
-        for place in range(ruler.queries.starts[query], ruler.queries.starts[query + 1]):
-            _add_overlaps(postings, probes.columns[place], probes.values[place], squared, overlaps)
-        # The k lowest bounds nearly always settle the radius, which leaves little to a second pass.
-        own = probes.sizes[query]
-        low, high = -math.inf, _kth_bound(own, sizes, overlaps, probes.heap)
+def scan_postings(scan: PostingScan, exact: bool, squared: bool, collector: Collector) -> int:
+    """The k lowest keys nearly always settle the radius, which leaves little to a second pass."""
+    measured = 0
+    for query in range(len(scan.query_sizes)):
+        low, high = -math.inf, _kth_key(scan, query)
         for _ in range(2):
-            for first in range(0, len(sizes), STRIDE):
-                chosen = _between(own, sizes, overlaps, first, low, high)
+            for first in range(0, len(scan.keys), STRIDE):
+                chosen = _between(scan, first, low, high)
                 while chosen:
                     row, chosen = first + lowest_bit(chosen), chosen & (chosen - 1)
-                    known = unshared >= 0 and overlaps[row] == 0
-                    offer(collector, query, unshared if known else measure(ruler, query, row), row)
-                    measured += not known
-            limit = reach(ruler, radius(collector, query))
-            low, high = high, (limit * limit if squared else limit) + SMALLEST_SAFE_KEY
+                    distance = scan.keys[row] if exact else measure(scan.ruler, query, row)
+                    offer(collector, query, distance, row)
+                    measured += 1
+            low, high = high, radius(collector, query)
+            if not exact:
+                limit = reach(scan.ruler, high)
+                high = (limit * limit if squared else limit) + formulas.SMALLEST_SAFE_KEY
     return measured

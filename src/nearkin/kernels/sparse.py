@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats
 from nearkin.kernels.columns import Combine, Terms
+from nearkin.kernels.compile import kernel
 from nearkin.kernels.formulas import Formula
 from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, generated, minimum
 from nearkin.kernels.rulers import formula_reach
@@ -19,6 +20,16 @@ class SparseRows(NamedTuple):
     starts: Array
     columns: Array
     values: Floats
+
+
+@kernel
+def add_up_rows(matrix: SparseRows, squared: bool, sizes: Floats) -> None:
+    """In the order in which the ruler adds."""
+    for row in range(len(sizes)):
+        size = 0.0
+        for value in matrix.values[matrix.starts[row] : matrix.starts[row + 1]]:
+            size += value * value if squared else abs(value)
+        sizes[row] = size
 
 
 class _Cursor:
@@ -35,13 +46,19 @@ class _Cursor:
         column: Lanes = self._matrix.columns.load(self._place.get())
         return column.to(I64)
 
-    def take(self, column: Lanes) -> Lanes:
-        """The value in that column, which is 0 unless the cursor is there."""
-        place, is_there = self._place.get(), self.column().equals(column)
-        self._place.set(place + is_there.to(I64, unsigned=True))
-        # Masking the bits leaves no branch to mispredict.
+    def take(self) -> Lanes:
+        value: Lanes = self._matrix.values.load(self._place.get())
+        self._place.set(self._place.get() + 1)
+        return value
+
+    def take_unless_ahead(self, lag: Lanes) -> Lanes:
+        """The next value, or 0 if the cursor's `lag` behind the other is negative."""
+        place = self._place.get()
         value: Lanes = self._matrix.values.load(place)
-        return (value.viewed_as(I64) & is_there.to(I64)).viewed_as(F64)
+        self._place.set(place + (lag >= 0).to(I64, unsigned=True))
+        # LLVM would turn any plainer choice into a branch, which is wrong half of the time.
+        one_or_zero = lag.code.constant(F64, 0.5).apply("copysign", lag.to(F64)) + 0.5
+        return one_or_zero * value
 
 
 @dataclass
@@ -72,12 +89,13 @@ class SparseColumns:
                 total.set(combine(total.get(), weighted))
 
         with code.repeat(lambda: own.has_more() & other.has_more()):
-            column = minimum(own.column(), other.column())
-            add(column, own.take(column), other.take(column))
+            one, another = own.column(), other.column()
+            a, b = own.take_unless_ahead(another - one), other.take_unless_ahead(one - another)
+            add(minimum(one, another), a, b)
         with code.repeat(own.has_more):
-            add(own.column(), own.take(own.column()), zero)
+            add(own.column(), own.take(), zero)
         with code.repeat(other.has_more):
-            add(other.column(), zero, other.take(other.column()))
+            add(other.column(), zero, other.take())
         return [total.get() for total in totals]
 
     def total(self, term: Combine, combine: Combine = operator.add) -> Lanes:

@@ -8,12 +8,12 @@ from nearkin.metrics.points import (
     Parts,
     Points,
     Strings,
-    as_sparse,
     as_vectors,
     concatenate,
     count,
     take,
 )
+from nearkin.metrics.sparse import as_sparse
 
 __all__ = [
     "METRIC_NAMES",

@@ -86,18 +86,6 @@ def as_vectors(array: Array, copy: bool) -> Array:
     return frozen(vectors)
 
 
-def as_sparse(matrix: Any, copy: bool) -> csr_array:
-    """Any sparse matrix as float64 rows, each with its columns in order and none twice."""
-    from scipy.sparse import csr_array
-
-    rows = csr_array(matrix, dtype=np.float64, copy=copy)
-    rows.check_format()
-    if not rows.has_canonical_format:
-        rows = rows if copy else rows.copy()
-        rows.sum_duplicates()
-    return rows
-
-
 def is_sparse(points: Points) -> bool:
     return not isinstance(points, np.ndarray | Strings | Objects | Parts)
 

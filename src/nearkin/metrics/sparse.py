@@ -9,10 +9,12 @@ import numpy as np
 
 from nearkin.arrays import Floats, frozen
 from nearkin.kernels import formulas
-from nearkin.kernels.sparse import SparseRows, SparseRuler
+from nearkin.kernels.column_order import LONGEST_RANKED, order_columns
+from nearkin.kernels.sparse import SparseRows, SparseRuler, add_up_rows
 from nearkin.metrics.base import Metric
 from nearkin.metrics.checks import LONGEST_ROW, SHORTEST_ROW, check_values
 from nearkin.metrics.points import is_sparse
+from nearkin.threads import run_spans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -50,19 +52,50 @@ class SparseMetric(Metric):
         return 15 + 2 * per_value * len(rows.data) / max(1, int(rows.shape[0]))
 
 
+def as_sparse(matrix: Any, copy: bool) -> csr_array:
+    """Any sparse matrix as float64 rows, each with its columns in order and none twice."""
+    from scipy.sparse import csr_array
+
+    rows = csr_array(matrix, dtype=np.float64)
+    rows.check_format()
+    if rows.has_canonical_format:
+        return rows.copy() if copy else rows
+    ordered = _in_order(rows)
+    if ordered is None:
+        ordered = rows.copy()
+        ordered.sum_duplicates()
+    return ordered
+
+
+def _in_order(matrix: csr_array) -> csr_array | None:
+    """A copy, made sooner than SciPy would. None if that takes more than reordering short rows."""
+    if matrix.shape[1] > np.iinfo(np.int32).max:
+        return None
+    columns, values, done = np.empty_like(matrix.indices), np.empty_like(matrix.data), []
+
+    def order(rows: slice) -> None:
+        scratch = np.zeros((2, LONGEST_RANKED), np.int32)
+        span = rows.start, rows.stop
+        done.append(order_columns(as_rows(matrix), span, scratch, columns, values))
+
+    run_spans(order, matrix.shape[0], 4 * len(values) // matrix.shape[0], None)
+    ordered = values, columns, matrix.indptr.copy()
+    return type(matrix)(ordered, shape=matrix.shape) if all(done) else None
+
+
 def as_rows(matrix: csr_array) -> SparseRows:
     return SparseRows(frozen(matrix.indptr), frozen(matrix.indices), frozen(matrix.data))
 
 
-def row_totals(matrix: csr_array, terms: Floats) -> Floats:
-    """The sum over each row of `terms`, which has one number for each stored value."""
-    totals, filled = np.zeros(matrix.shape[0]), np.diff(matrix.indptr) > 0
-    totals[filled] = np.add.reduceat(terms, matrix.indptr[:-1][filled])
-    return totals
+def row_sizes(rows: SparseRows, *, squared: bool) -> Floats:
+    """The sum over each row of its squares, or of its magnitudes."""
+    sizes = np.empty(len(rows.starts) - 1)
+    add_up_rows(rows, squared, sizes)
+    return sizes
 
 
 def _check_directions(matrix: csr_array) -> None:
-    lengths = np.sqrt(row_totals(matrix, np.square(matrix.data)))
+    lengths = np.sqrt(row_sizes(as_rows(matrix), squared=True))
     bad = (lengths < SHORTEST_ROW) | (lengths > LONGEST_ROW)
     if bad.any():
         row = int(bad.argmax())

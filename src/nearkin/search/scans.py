@@ -7,11 +7,12 @@ from nearkin.metrics.strings import Levenshtein
 from nearkin.search.bit_scan import BitScan
 from nearkin.search.edit_scan import EditScan
 from nearkin.search.index import Index, Scan
-from nearkin.search.sparse_scans import GraphScan, InvertedScan
+from nearkin.search.sparse_scans import GraphScan, InvertedScan, PartlyInvertedScan
 
 # In nanoseconds: a search that is over before any other scan could be set up.
 _BRIEF_SEARCH = 100_000
 _SHELVING = 6  # for each letter
+_FEW_QUERIES = 16
 
 
 def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
@@ -24,5 +25,5 @@ def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
     if isinstance(metric, Levenshtein) and isinstance(points, Strings):
         return EditScan if plain_cost > _BRIEF_SEARCH + _SHELVING * len(points.letters) else Scan
     if InvertedScan.suits(metric):
-        return InvertedScan
+        return PartlyInvertedScan if queries < _FEW_QUERIES else InvertedScan
     return BitScan if BitScan.suits(points, metric) and queries > 1 else Scan
