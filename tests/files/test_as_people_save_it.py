@@ -73,7 +73,7 @@ def zipped(content):
 
 SILENT_FORMS = {
     "clean": CLEAN,
-    **{name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"]},
+    **{name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le"]},
     "excel unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -90,7 +90,7 @@ SILENT_FORMS = {
     "thousands points": german_prices("1.234,5|20,25|-3.000"),
     "thousands spaces": german_prices("1\xa0234,5|20,25|-3 000"),
     "dollars": prices('"$1,234.50"|$20.25|"($3,000.00)"'),
-    "euros": german_prices("1.234,50 €|20,25 €|-3.000,00 €").encode("cp1252"),
+    "euros": german_prices("1.234,50 €|20,25 €|-3.000,00 €"),
     "percent": swapped(CLEAN, ",0.25|,0.5|,0.125", ",25%|,50%|,12.5%"),
     "day first": days("15/01/2024|03/02/2024|04/03/2024"),
     "month first": days("1/15/24|2/3/24|3/4/24"),
@@ -110,6 +110,8 @@ SILENT_FORMS = {
     "zstd": zstd.compress(CLEAN.encode()),
 }
 NOTED_FORMS = {
+    "cp1252": (CLEAN.encode("cp1252"), "read it as cp1252, as in 'Zoë'"),
+    "cp1252 with euros": (SILENT_FORMS["euros"].encode("cp1252"), "cp1252"),
     "blank rows within": (CLEAN.replace("\n2", "\n\n,,,,,\n  \n2"), "3 blank rows"),
     "doubled cr": (CLEAN.replace("\n", "\r\r\n"), "blank rows"),
     "title": ("Loans, by branch\n\n" + CLEAN, "title"),
@@ -141,7 +143,7 @@ NOTED_FORMS = {
 def test_form_gives_the_clean_table(form, saved):
     table = read_whole(saved(SILENT_FORMS[form]))
     assert_frame_equal(table.frame, EXPECTED, check_exact=True)
-    assert table.has_header and not table.notes
+    assert not table.notes
 
 
 @pytest.mark.parametrize("form", NOTED_FORMS)
@@ -175,17 +177,32 @@ def test_form_streams_from_standard_input(form, monkeypatch, small_blocks):
         ("utf-16-be", ["男", "é"]),
         ("cp1251", ["Новосибирск", "Казань"]),
         ("cp932", ["東京タワー", "おおさか", "京都"]),
+        ("cp949", ["서울", "부산"]),
+        ("cp949", ["남", "여"] * 50),
+        ("cp1250", ["Łódź", "Kraków", "Gdańsk"]),
+        ("cp1250", ["muž", "žena"]),
+        ("gbk", ["男"] * 50),
     ],
 )
 def test_code_pages(encoding, words, saved):
     content = "n,word\n" + "".join(f"{n},{word}\n" for n, word in enumerate(words))
-    assert read_table(saved(content.encode(encoding)))["word"].to_list() == words
+    assert read_whole(saved(content.encode(encoding))).frame["word"].to_list() == words
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp1255", "חיפה"), ("cp1252", "naïve"), ("cp1253", "Αθήνα")]
+)
+def test_a_doubtful_encoding_is_asked_for(encoding, word, saved):
+    path = saved(f"n,word\n1,{word}\n".encode(encoding))
+    with pytest.raises(ValueError, match=r"in doubt.*--encoding \w+ if it says"):
+        read_table(path)
+    assert read_table(path, encoding=encoding)["word"][0] == word
 
 
 def test_first_accent_far_down_the_file(saved, monkeypatch):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 1000)
     content = "n,word\n" + "1,plain\n" * 60_000 + "2,café\n"
-    assert read_table(saved(content.encode("cp1252")))["word"][-1] == "café"
+    assert read_whole(saved(content.encode("cp1252"))).frame["word"][-1] == "café"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
@@ -193,7 +210,7 @@ def test_first_accent_far_down_the_file(saved, monkeypatch):
 def test_a_chunk_may_end_anywhere(encoding, size, saved, monkeypatch):
     monkeypatch.setattr(streams, "CHUNK_BYTES", size)
     path = saved(("n,city\r\n" + "1,北京\r\n2,上海\r\n" * 9).encode(encoding))
-    assert read_table(path).rows() == [(1, "北京"), (2, "上海")] * 9
+    assert read_whole(path).frame.rows() == [(1, "北京"), (2, "上海")] * 9
 
 
 def test_a_shuffled_index_is_kept_as_an_id_and_never_as_a_number(saved):
@@ -203,8 +220,7 @@ def test_a_shuffled_index_is_kept_as_an_id_and_never_as_a_number(saved):
     assert model.kneighbors(frame.drop("y").with_columns(index=pl.lit("9")))[0].max() == 0
 
 
-def test_encoding_option(saved):
+def test_a_wrong_encoding_is_refused(saved):
     path = saved("n,city\n1,Łódź\n".encode("cp1250"))
-    assert read_table(path, encoding="cp1250")["city"][0] == "Łódź"
     with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
         read_table(path, encoding="utf-8")

@@ -69,7 +69,7 @@ def test_missing_file():
 def test_header_and_delimiter(content, columns, first_row, saved):
     table = read_whole(saved(content))
     generated = [f"column_{n + 1}" for n in range(len(first_row))]
-    assert (table.frame.columns, table.has_header) == (columns or generated, bool(columns))
+    assert table.frame.columns == (columns or generated)
     assert (table.frame.row(0), table.notes) == (first_row, ())
 
 
@@ -77,6 +77,31 @@ def test_header_and_delimiter(content, columns, first_row, saved):
 def test_a_comma_in_a_title_does_not_make_it_the_header(table, saved):
     titled = read_whole(saved("Loans by branch, 2024\n\n" + table))
     assert titled.frame.equals(read_table(saved(table))) and "title" in titled.notes[0]
+
+
+@pytest.mark.parametrize("title", ["Words, by tongue\n", "Words,2024\n\n", "A, b\nBy Ann, May\n"])
+def test_a_title_with_a_comma_above_words(title, saved):
+    table = "word,tongue\nchat,fr\ncat,en\ndog,en\nchien,fr\n"
+    titled = read_whole(saved(title + table))
+    assert titled.frame.equals(read_table(saved(table))) and "title" in titled.notes[0]
+
+
+@pytest.mark.parametrize("header", ["word, tongue\n", "word,tongue\n\n", "word, tongue\n\n"])
+def test_a_header_may_look_like_a_title(header, saved):
+    table = read_whole(saved(header + "chat,fr\ncat,en\ndog,en\nchien,fr\nmot,fr\n"))
+    assert (table.frame.columns, table.frame.height) == (["word", "tongue"], 5)
+
+
+def test_expected_columns_find_the_header_under_any_title(saved):
+    path = saved("New,words\nword,note\nchat,x\n")
+    assert read_whole(path, ReadOptions(columns=["word", "note"])).frame.rows() == [("chat", "x")]
+
+
+@pytest.mark.parametrize("block", [1000, 1 << 22])
+def test_totals_under_a_long_table_are_left_out(block, saved, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block)
+    batches = list(read_batches(saved("name,n\n" + "a,2\n" * 600 + "Total,1200\n")))
+    assert sum(batch.frame.height for batch in batches) == 600 and "totals" in batches[-1].notes[0]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
@@ -161,6 +186,11 @@ def test_a_late_surprise_among_decimals(late, first, last, saved, monkeypatch):
     assert (frame.row(0), frame.row(-1)) == ((first, "1.0"), (last, "2.50"))
 
 
+def test_a_late_untidy_cell_among_categories_is_tidied(saved):
+    rows = "a,b,c,d,1\n" * 50_000 + 'a\xa0,"",\'=c,d,2\n'
+    assert read_table(saved("w,x,y,*,n\n" + rows)).row(-1) == ("a", None, "=c", "d", 2)
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet(saved):
     path = saved('Title\n\nx,note,y\n1,"two\nlines",2\n\n3,b,4\n')
     table = read_whole(path)
@@ -206,6 +236,11 @@ def test_other_columns_settle_an_ambiguous_one(saved):
 def test_a_date_pattern_with_minutes_and_no_hours_is_refused(saved):
     with pytest.raises(ValueError, match="date pattern '%Y-%M'"):
         read_table(saved("day,n\n2024-01,5\n"), date_format="%Y-%M")
+
+
+def test_a_short_year_is_not_taken_for_antiquity(saved):
+    frame = read_table(saved("day,n\n31/01/24,5\n31/01/1924,6\n"), date_format="%d/%m/%Y")
+    assert frame["day"].dt.year().to_list() == [2024, 1924]
 
 
 def test_date_pattern_comes_before_numbers(saved):

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -13,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.externals import _arff as liac_arff
 
-from nearkin.files import ReadOptions, read_batches, read_table, read_whole, records
+from nearkin.files import ReadOptions, parquet, read_batches, read_table, read_whole
+from nearkin.files.writing import write_rows
 
 WEKA_SAMPLES = sorted(Path("/usr/share/doc/weka/examples").glob("*.arff"))
 
@@ -86,13 +88,21 @@ def test_parquet_file(tmp_path, saved):
         read_table(saved(path.read_bytes()[:-20]))
 
 
+def test_integers_that_were_read_as_text_are_written_back_as_integers(tmp_path):
+    source, target = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    frame = pl.DataFrame({"id": [2**62 + 1, None], "code": ["7", "8"]})
+    frame.write_parquet(source)
+    write_rows(read_whole(source, ReadOptions(text=["id", "code"])), np.arange(2), target)
+    assert pl.read_parquet(target).to_dicts() == frame.to_dicts()
+
+
 def test_parquet_folder_in_batches(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match=r"no \.parquet files"):
         read_table(tmp_path)
     for part in range(12):
         pl.DataFrame({"n": [2 * part, 2 * part + 1]}).write_parquet(tmp_path / f"p.{part}.parquet")
     (tmp_path / "_SUCCESS").touch()
-    monkeypatch.setattr(records, "BATCH_ROWS", 2)
+    monkeypatch.setattr(parquet, "_BATCH_ROWS", 8)
     batches = list(read_batches(tmp_path))
     assert len(batches) > 1 and batches[-1].rows[-1] == 24
     assert pl.concat(batch.frame for batch in batches)["n"].to_list() == list(range(24))
@@ -187,6 +197,23 @@ def test_arff_quotes_dates_and_sparse_rows(saved):
 
 
 @pytest.mark.parametrize(
+    ("kind", "cell", "value"),
+    [
+        ("string", "a\xa0b", "a\xa0b"),
+        ("string", r"'\101\,\\n'", "A,\\n"),
+        ("{a,b} {2}", "b", "b"),
+        ("date yyyy", "2020", datetime(2020, 1, 1)),
+        ("date HH:mm", "10:11", datetime(1970, 1, 1, 10, 11)),
+        ("date M/d/y", "1/2/20", datetime(2020, 1, 2)),
+        ("date 'yyyy-MM-dd hh'", "'2020-01-02 03'", datetime(2020, 1, 2, 3)),
+        ("date \"h 'o''clock' a\"", '"3 o\'clock PM"', datetime(1970, 1, 1, 15)),
+    ],
+)
+def test_arff_values_are_read_as_weka_reads_them(kind, cell, value, saved):
+    assert read_table(saved(f"@relation r\n@attribute x {kind}\n@data {cell}")).rows() == [(value,)]
+
+
+@pytest.mark.parametrize(
     ("row", "complaint"),
     [
         ("1,a,x", "one value for each of 4"),
@@ -195,6 +222,8 @@ def test_arff_quotes_dates_and_sparse_rows(saved):
         ("1,a,'x,?", "never closed"),
         ("{4 1}", "index outside 0 to 3"),
         ("{0 1", "pairs"),
+        ("{0 1, 0 2}", "index twice"),
+        ("1,a,},?", "one value for each of 4"),
         ("1,a,x,?,{2}", "weight"),
     ],
 )

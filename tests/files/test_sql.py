@@ -8,6 +8,7 @@ import traceback
 from contextlib import closing
 from datetime import date
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -31,7 +32,7 @@ def database(tmp_path):
 
 def test_sqlite_by_url_or_path(database):
     expected = [("007", 1.5, 31, "1"), ("008", None, None, "2"), ("9", 2, 40, "1")]
-    for source in (f"sqlite:///{database}", database):
+    for source in (f"sqlite:///{database}", f"sqlite:///{quote(str(database))}", database):
         assert read_table(source, table="Loans", text="label").rows() == expected
     query = "SELECT age FROM loans WHERE code LIKE '%7' AND code != ':x'"
     assert read_table(database, query=query).rows() == [(31,)]
@@ -39,7 +40,7 @@ def test_sqlite_by_url_or_path(database):
 
 
 def test_sqlite_in_batches(database, monkeypatch):
-    monkeypatch.setattr(sql, "BATCH_ROWS", 2)
+    monkeypatch.setattr(sql, "_BATCH_ROWS", 2)
     batches = read_batches(database, ReadOptions(table="loans"))
     assert [batch.rows.to_list() for batch in batches] == [[1, 2], [3]]
 
@@ -117,6 +118,7 @@ def postgres():
                     CREATE TABLE bank."Loans" (code text, amount numeric, day date, ok boolean);
                     INSERT INTO bank."Loans" VALUES
                         ('007', 1.234, '2024-01-31', true), ('008', NULL, NULL, false);
+                    CREATE MATERIALIZED VIEW kept AS SELECT 5 AS n;
                 """)
             yield address
         finally:
@@ -129,6 +131,7 @@ def test_postgres_table_and_query(postgres):
         ("007", 1.234, date(2024, 1, 31), True),
         ("008", None, None, False),
     ]
+    assert read_table(url, table="kept").rows() == [(5,)]
     query = """SELECT amount::float FROM bank."Loans" WHERE code LIKE '%7';"""
     assert read_table(url.replace("postgresql:", "postgres:"), query=query).rows() == [(1.234,)]
 

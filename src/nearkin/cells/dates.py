@@ -72,7 +72,7 @@ def _in_utc(moments: pl.Series) -> pl.Series:
 
 def _parse_pattern(cells: pl.Series, pattern: str) -> pl.Series:
     try:
-        return _in_utc(cells.str.strip_chars().str.to_datetime(pattern, strict=False))
+        return _in_utc(pl.select(_by_pattern(pl.lit(cells).str.strip_chars(), pattern)).to_series())
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise ValueError(f"the date pattern {pattern!r} cannot be used ({reason})") from None
@@ -127,9 +127,16 @@ def _read(group: str, pattern: str) -> pl.Expr:
         .str.replace_all(r"[^0-9a-z]+", " ")
         .str.strip_chars()
     )
-    # %Y would take 24 for the year 24, so %y goes first.
-    patterns = [pattern.replace("%Y", "%y"), pattern] if pattern.endswith("%Y") else [pattern]
-    return pl.coalesce(words.str.to_datetime(p, time_unit="us", strict=False) for p in patterns)
+    return _by_pattern(words, pattern)
+
+
+def _by_pattern(text: pl.Expr, pattern: str) -> pl.Expr:
+    """Left to itself, %Y would take 24 for the year 24."""
+    full, short = (
+        text.str.to_datetime(each, time_unit="us", strict=False)
+        for each in (pattern, pattern.replace("%Y", "%y"))
+    )
+    return pl.coalesce(pl.when(full.dt.year() < 100).then(short), full)
 
 
 def _numeric_day(order: str) -> pl.Expr:

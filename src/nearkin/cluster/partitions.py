@@ -22,7 +22,7 @@ from nearkin.threads import spans
 if TYPE_CHECKING:
     import polars as pl
 
-    from nearkin.files.records import ParquetRows
+    from nearkin.files.parquet import ParquetRows
 
 _CELLS_IN_A_PARTITION = 1 << 24
 
@@ -152,7 +152,7 @@ def from_row(first_row: int) -> str:
 
 
 def open_parquet(source: Source) -> ParquetRows:
-    from nearkin.files.records import ParquetRows
+    from nearkin.files.parquet import ParquetRows
 
     path = Path(source).expanduser().absolute()
     if not path.exists():

@@ -68,7 +68,7 @@ def read_arff(chunks: Chunks) -> Iterator[Table]:
         rows = is_row.arg_true().cast(pl.Int64) + first_line
         columns = _columns(tokens.filter(is_row), rows, attributes)
         typed = (_typed(*pair, rows) for pair in zip(attributes, columns, strict=True))
-        yield Table(pl.DataFrame(dict(zip(names, typed, strict=True))), rows)
+        yield Table(pl.DataFrame(dict(zip(names, typed, strict=True))), rows, declares_text=True)
         first_line += len(lines)
         if not (block := stream.read_block()):
             return
@@ -91,9 +91,7 @@ def _unquoted(tokens: pl.Series) -> pl.Series:
 def _read_header(stream: ChunkStream) -> tuple[list[_Attribute], int]:
     """The attributes, and the number of the @data line. The rest of that line is read next."""
     attributes: list[_Attribute] = []
-    number = 0
-    while line := stream.read_line().decode():
-        number += 1
+    for number, line in enumerate(stream.text_lines(), 1):
         tokens = [token for token in re.findall(_TOKEN, line) if not token.startswith("%")]
         keyword = tokens[0].lower() if tokens else ""
         if keyword == "@data" and attributes:

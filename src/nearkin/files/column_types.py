@@ -13,10 +13,9 @@ from typing import TypeAlias
 import polars as pl
 
 from nearkin import cells
-from nearkin.files.formulas import unguard_formulas
-from nearkin.files.limits import MAX_CELL_BYTES
 from nearkin.files.options import ReadOptions
 from nearkin.files.table import Table
+from nearkin.files.text_columns import exact_text, tidy_text
 
 _Columns: TypeAlias = dict[str, pl.Series]
 
@@ -52,8 +51,8 @@ class _Convention:
 class ColumnTyper:
     """Types the batches of one file, in order."""
 
-    def __init__(self, options: ReadOptions, types_declared: bool = False) -> None:
-        self._options, self._types_declared = options, types_declared
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
         self._marks = _Convention(cells.decimal_mark, "--decimal")
         self._orders = _Convention(cells.date_order, "--date-format")
 
@@ -66,7 +65,7 @@ class ColumnTyper:
             self._marks.settled |= dict.fromkeys(parsed, ".")
             columns |= {name: _without_nan(columns[name]) for name in parsed}
         strings = [name for name, column in columns.items() if column.dtype == pl.String]
-        candidates = [name for name in strings if name not in text and not self._types_declared]
+        candidates = [name for name in strings if name not in text and not batch.declares_text]
         typed: _Columns = {}
         plain: _Columns = {}
         if candidates and batch.frame.height:
@@ -76,13 +75,16 @@ class ColumnTyper:
                 raise ValueError(f"row {batch.rows[error.row]}: {error}") from None
         keeps_text = self._options.keep_text
         untidy = [name for name in strings if name not in (plain if keeps_text else typed)]
-        columns |= _tidy_text(batch, untidy)
-        as_text = {name: _as_text(columns[name]) for name in text}
+        columns |= tidy_text(batch, untidy)
+        as_text = {name: exact_text(columns[name]) for name in text}
         return replace(
             batch,
             frame=pl.DataFrame(columns | as_text | typed),
             date_order=self._orders.shared(),
-            as_typed=pl.DataFrame(columns) if self._options.keep_text else None,
+            as_typed=pl.DataFrame(columns) if keeps_text else None,
+            integers={
+                name: columns[name].dtype for name in text if columns[name].dtype.is_integer()
+            },
         )
 
     def _typed_columns(
@@ -206,37 +208,3 @@ def _is_key(text: pl.Series, numbers: pl.Series) -> bool:
     if not isinstance(largest, float) or largest < _EXACT_INTEGERS:
         return False
     return text.filter(numbers.is_not_null()).str.contains(r"^\s*\+?[0-9]+\s*$").all()
-
-
-def _tidy_text(batch: Table, names: list[str]) -> _Columns:
-    """These columns less their outer spaces, with null for an empty cell."""
-    if not names:
-        return {}
-    stripped = batch.frame[names].select(pl.all().str.strip_chars())
-    text = pl.all()
-    lengths = stripped.select(text.str.len_bytes())
-    is_guarded = stripped.select(text.str.starts_with("'").any()).row(0)
-    columns = {}
-    for column, sizes, guarded in zip(stripped, lengths, is_guarded, strict=True):
-        _check_cell_lengths(sizes, batch.rows)
-        column = unguard_formulas(column) if guarded and batch.delimiter else column
-        columns[column.name] = column.replace("", None) if sizes.min() == 0 else column
-    return columns
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype == pl.Binary:
-        return column
-    if column.dtype.is_float():
-        # pandas stores whole-number labels as floats once one is missing.
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
-
-
-def _check_cell_lengths(sizes: pl.Series, rows: pl.Series) -> None:
-    too_long = (sizes > MAX_CELL_BYTES).arg_true()
-    if len(too_long):
-        raise ValueError(
-            f"row {rows[too_long[0]]}, column {sizes.name!r}: the cell is over the limit "
-            f"of {MAX_CELL_BYTES:,} bytes"
-        )

@@ -28,7 +28,7 @@ def read_excel(content: bytes, options: ReadOptions) -> Iterator[Table]:
         reason = str(error).splitlines()[0]
         raise ValueError(f"it is damaged, locked or not a workbook ({reason})") from None
     head = [[(cell or "").strip() for cell in row] for row in grid.head(HEAD_ROWS).rows()]
-    layout = find_layout(head, options, delimiter=None)
+    layout = find_layout(head, options)
     body = Table.numbered(grid.slice(layout.first_data), layout.first_data + 1)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         body = body.noting(f"read only the sheet {name!r}; choose another with --sheet")

@@ -31,7 +31,7 @@ def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions)
     for batch in map(_without_blank_rows, batches):
         if batch.frame.is_empty():
             continue
-        batch = _without_totals(batch)
+        batch = _without_totals(batch, is_first=names is None)
         if names is None:
             empty = _nameless_blank_columns(batch.frame, layout, options)
             index = _saved_index(batch.frame, layout, options, empty)
@@ -45,7 +45,6 @@ def tidy_batches(batches: Iterable[Table], layout: Layout, options: ReadOptions)
         yield replace(
             batch,
             frame=frame,
-            has_header=layout.names is not None,
             notes=notes + batch.notes,
             index=None if key is None else names[key],
         )
@@ -73,18 +72,28 @@ def _without_blank_rows(batch: Table) -> Table:
     return kept.noting(f"left out {gaps:,} blank row{'s' * (gaps > 1)}") if gaps else kept
 
 
-def _without_totals(batch: Table) -> Table:
-    """Leave out a last row that is headed Total, if it does hold the sum of a column."""
-    last = str(next(filter(None, batch.frame.row(-1)), ""))
-    if batch.frame.height < 3 or not _TOTAL.fullmatch(last.strip()):
+def _without_totals(batch: Table, is_first: bool) -> Table:
+    """Leave out a last row that is headed Total, if it does hold the sum of a column.
+
+    After the first batch the rows to add up are gone, so it must be the only row so headed.
+    """
+    cells = enumerate(batch.frame.row(-1))
+    place, heading = next(((place, str(cell)) for place, cell in cells if cell), (0, ""))
+    if not _TOTAL.fullmatch(heading.strip()):
         return batch
-    for column in batch.frame.iter_columns():
-        for decimal in ".,":
-            numbers = parse_numbers(column, decimal)
-            if numbers[-1] and math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3):
-                kept = batch.filter(batch.rows < batch.rows[-1])
-                return kept.noting(f"left out row {batch.rows[-1]}, which holds totals")
-    return batch
+    is_alone = heading not in batch.frame.to_series(place).head(-1)
+    if not (_ends_in_sum(batch.frame) if is_first else is_alone):
+        return batch
+    kept = batch.filter(batch.rows < batch.rows[-1])
+    return kept.noting(f"left out row {batch.rows[-1]}, which holds totals")
+
+
+def _ends_in_sum(frame: pl.DataFrame) -> bool:
+    readings = (parse_numbers(column, decimal) for column in frame for decimal in ".,")
+    return frame.height > 2 and any(
+        numbers[-1] and math.isclose(numbers.head(-1).sum(), numbers[-1], rel_tol=1e-3)
+        for numbers in readings
+    )
 
 
 def _nameless_blank_columns(frame: pl.DataFrame, layout: Layout, options: ReadOptions) -> list[int]:

@@ -28,6 +28,8 @@ def parse_java_dates(cells: pl.Series, java_pattern: str) -> pl.Series:
         return part[0][1:-1].replace("''", "'").replace("%", "%%")
 
     pattern, ending = _PART.sub(translate, java_pattern), ""
+    if "%p" not in pattern:  # hh is a common slip for HH
+        pattern = pattern.replace("%I", "%H")
     for field, (code, value) in _DEFAULTS.items():
         if not re.search(field, pattern):
             pattern, ending = f"{pattern} {code}", f"{ending} {value}"

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 
 import polars as pl
 
@@ -19,6 +19,7 @@ from nearkin.files.options import ReadOptions, name_key
 HEAD_ROWS = 200
 _BLANK, _VALUE, _WORD = range(3)
 _AMPLE_ROWS = 20
+_MOST_TITLES = 5
 _PLAIN_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _OTHER_UNITS = re.compile(r"\(.*\)|\[.*\]|years?|days?|hours?|s|h")
 
@@ -41,14 +42,14 @@ class _Row:
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
 
 class _Head:
     """The first rows that are not blank, and what the lower ones show of each column."""
 
-    def __init__(self, grid: Sequence[list[str]]) -> None:
-        self.rows = _classified(grid)
+    def __init__(self, grid: Sequence[list[str]], prose_rows: int) -> None:
+        self.rows, self.prose_rows = _classified(grid), prose_rows
         if not self.rows:
             raise ValueError("it is empty")
         lower = self.rows[len(self.rows) // 2 :]
@@ -92,10 +93,15 @@ class _Head:
         return votes
 
 
-def find_layout(grid: Sequence[list[str]], options: ReadOptions, delimiter: str | None) -> Layout:
-    """Judge the first rows of a file, whose cells have been stripped."""
+def find_layout(
+    grid: Sequence[list[str]],
+    options: ReadOptions,
+    delimiter: str | None = None,
+    prose_rows: int = 0,
+) -> Layout:
+    """Judge the first rows of a file, stripped. So many at the top are punctuated as prose."""
     check_width(max(map(len, grid), default=0))
-    head = _Head(grid)
+    head = _Head(grid, prose_rows)
     header = _find_header(head, options)
     if header is None:
         first = next((row for row in head.rows if not _is_title(head, row)), head.rows[0])
@@ -109,15 +115,14 @@ def find_layout(grid: Sequence[list[str]], options: ReadOptions, delimiter: str 
 
 
 def _classified(grid: Sequence[list[str]]) -> list[_Row]:
-    cells = pl.Series([cell for row in grid for cell in row], dtype=pl.String)
-    spellings = cells.unique()
+    cells = pl.Series(list(chain.from_iterable(grid)), dtype=pl.String)
+    spellings = cells.filter(cells.cast(pl.Float64, strict=False).is_nan().fill_null(True)).unique()
     is_value = number_like(spellings) | date_like(spellings)
     kind = pl.when(blank(spellings)).then(_BLANK).when(is_value).then(_VALUE).otherwise(_WORD)
-    kinds = cells.replace_strict(spellings, pl.select(kind).to_series()).to_list()
-    bounds = pairwise(accumulate(map(len, grid), initial=0))
+    found = dict(zip(spellings, pl.select(kind).to_series(), strict=True))
     return [
-        _Row(place, row, kinds[start:end])
-        for place, (row, (start, end)) in enumerate(zip(grid, bounds, strict=True))
+        _Row(place, row, [found.get(cell, _VALUE) for cell in row])
+        for place, row in enumerate(grid)
         if any(row)
     ]
 
@@ -147,6 +152,8 @@ def _find_header(head: _Head, options: ReadOptions) -> _Row | None:
         return best
     full = [row for row in head.rows if head.is_full(row)] or head.rows
     first = next((row for row in full if not _is_title(head, row)), full[0])
+    if not matches(first):  # it may be a title that nothing else gives away
+        first = next((row for row in full[:_MOST_TITLES] if matches(row) == row.filled > 1), first)
     is_named = matches(first) > head.count(first, _VALUE) or matches(first) == first.filled
     return first if options.header or is_named or _looks_named(head, first, options) else None
 
@@ -190,7 +197,16 @@ def _is_title(head: _Head, row: _Row) -> bool:
     if len(row.cells) < head.width - 1 and row.kinds[0] == _WORD and head.stands_apart(row):
         return True
     is_lone_word = row.filled == 1 and row.kinds[0] == _WORD and head.familiarity(row) <= 0
-    return is_lone_word and not head.is_full(row)
+    return (is_lone_word and not head.is_full(row)) or _is_split_title(head, row)
+
+
+def _is_split_title(head: _Head, row: _Row) -> bool:
+    """Above a table of words, a title with a comma looks like a header. It takes two signs."""
+    if head.typed or not (below := head.below(row)):
+        return False
+    familiarity = head.familiarity(below[0])
+    signs = row.place < head.prose_rows, head.stands_apart(row), familiarity < 0
+    return familiarity <= 0 and sum(signs) >= 2
 
 
 def _title_note(head: _Head, first: _Row) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import unquote
 
 from nearkin import datasets
 
@@ -25,7 +26,7 @@ def local_path(source: Source) -> Path | None:
     name = os.fspath(source)
     if is_url(source):
         database = _SQLITE_FILE.match(name)
-        return Path(database[1]).expanduser() if database else None
+        return Path(unquote(database[1])).expanduser() if database else None
     if source == STANDARD_STREAM:
         return None
     path = Path(name).expanduser()

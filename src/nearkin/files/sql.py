@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,10 +12,11 @@ import polars as pl
 import sqlalchemy as sa
 
 from nearkin.files.options import ReadOptions, name_key
-from nearkin.files.records import BATCH_ROWS, numbered
+from nearkin.files.records import numbered
 from nearkin.files.sources import local_path
 from nearkin.files.table import Table, distinct_names
 
+_BATCH_ROWS = 65_536
 _CONNECT_SECONDS = 10
 _READS = re.compile(r"(?is)(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with|values|table)\b")
 _NATIVE_TYPES = {int, float, bool, str, date, datetime, bytes}
@@ -44,7 +46,8 @@ def _engine(database: str | Path) -> sa.Engine:
     try:
         if url.get_backend_name() != "postgresql":
             return sa.create_engine(url)
-        url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS), **url.query})
+        if url.get_driver_name().startswith("psycopg"):  # other drivers know no such parameter
+            url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS), **url.query})
         return sa.create_engine(url, execution_options={"postgresql_readonly": True})
     except sa.exc.NoSuchModuleError:
         raise ValueError(
@@ -79,7 +82,7 @@ def _without_secrets(message: str, url: str) -> str:
 
 
 def _frames(connection: sa.Connection, options: ReadOptions) -> Iterator[pl.DataFrame]:
-    streaming = {"stream_results": True, "max_row_buffer": BATCH_ROWS}
+    streaming = {"stream_results": True, "max_row_buffer": _BATCH_ROWS}
     if options.query is None:
         everything = sa.select(sa.text("*")).select_from(_find_table(connection, options.table))
         result = connection.execute(everything, execution_options=streaming)
@@ -89,13 +92,13 @@ def _frames(connection: sa.Connection, options: ReadOptions) -> Iterator[pl.Data
         result = connection.exec_driver_sql(options.query, execution_options=verbatim)
     with result:
         names = distinct_names(result.keys())
-        rows = result.fetchmany(BATCH_ROWS)
+        rows = result.fetchmany(_BATCH_ROWS)
         if not rows:
             yield pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         while rows:
             columns = map(_column, zip(*rows, strict=True))
             yield pl.DataFrame(dict(zip(names, columns, strict=True)))
-            rows = result.fetchmany(BATCH_ROWS)
+            rows = result.fetchmany(_BATCH_ROWS)
 
 
 def _find_table(connection: sa.Connection, wanted: str | None) -> sa.TableClause:
@@ -103,7 +106,10 @@ def _find_table(connection: sa.Connection, wanted: str | None) -> sa.TableClause
     inspector = sa.inspect(connection)
 
     def tables(schema: str | None) -> list[str]:
-        return inspector.get_table_names(schema) + inspector.get_view_names(schema)
+        names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
+        with suppress(NotImplementedError):
+            names += inspector.get_materialized_view_names(schema)
+        return names
 
     schema, names = None, tables(None)
     if wanted is None and len(names) == 1:

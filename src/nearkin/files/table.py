@@ -1,8 +1,8 @@
 """A table, or one batch of it, that remembers where in its file each row was."""
 
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -16,10 +16,10 @@ class Table:
     """Each row's number in its file, from 1, as a spreadsheet or an editor would show it."""
     source: str = ""
     """The file's name, safe to print."""
-    has_header: bool = True
-    """False if the file names no columns."""
+    declares_text: bool = False
+    """Whether the file says which columns are text, so that none is a number in disguise."""
     notes: tuple[str, ...] = ()
-    """What was left out and why, for the user to see."""
+    """What was left out or assumed, for the user to see."""
     delimiter: str | None = None
     """Of a text file."""
     index: str | None = None
@@ -28,6 +28,8 @@ class Table:
     """The order, "dmy" or "mdy", that the file's dates showed: a hint for later files."""
     as_typed: pl.DataFrame | None = None
     """With `keep_text`, the same cells before any became numbers or dates."""
+    integers: Mapping[str, pl.DataType] = field(default_factory=dict)
+    """The columns that the file stores as integers and that were asked for as text."""
 
     @classmethod
     def numbered(cls, frame: pl.DataFrame, first_row: int) -> "Table":
@@ -36,6 +38,10 @@ class Table:
     def place(self, index: int) -> str:
         """Where the frame's row `index` came from, as in "loans.csv, row 7"."""
         return f"{self.source}, row {self.rows[index]}"
+
+    def as_stored(self, column: pl.Series) -> pl.Series:
+        """A column of the frame with the type that it had in the file, for writing it back."""
+        return column.cast(self.integers.get(column.name, column.dtype))
 
     def filter(self, keep: pl.Series) -> "Table":
         as_typed = None if self.as_typed is None else self.as_typed.filter(keep)

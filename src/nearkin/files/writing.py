@@ -58,7 +58,7 @@ def write_rows(table: Table, rows: Ints, target: Source, inputs: Iterable[Source
     A file of semicolons keeps them, since they are what says that its 1.250 is over a thousand.
     """
     as_typed = table.as_typed if _suffix(target) in _DELIMITERS else None
-    frame = table.frame if as_typed is None else as_typed
+    frame = pl.DataFrame(map(table.as_stored, table.frame)) if as_typed is None else as_typed
     write_table(frame[rows], target, inputs=inputs, semicolons=table.delimiter == ";")
 
 

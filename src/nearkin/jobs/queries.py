@@ -124,7 +124,8 @@ class Queries:
         self._empty_rows += self._count_empty(file.frame)
         labels = _column(file.frame, self.model.history.get("label"))
         start, self.rows = self.rows, self.rows + len(table)
-        return Batch(file, table, self._ids(file), labels, start)
+        ids = self._ids(file)
+        return Batch(file, table, None if ids is None else file.as_stored(ids), labels, start)
 
     def _read(self, file: Table) -> features.Table:
         fitted, frame = self.model.features, file.frame
