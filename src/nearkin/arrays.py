@@ -2,6 +2,7 @@
 
 import math
 import sys
+import weakref
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,9 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+FEW_VALUES = 4096
+_tame: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 
 def frozen(array: Array) -> Array:
@@ -32,6 +36,13 @@ def is_from(library: str, name: str, value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
-def is_small_and_tame(values: Array) -> bool:
-    """Whether a few floats are all finite and safe to square, found in under a microsecond."""
-    return values.size <= 4096 and float(np.vdot(values, values)) < 1e300
+def vouch_for(values: Array) -> None:
+    """Note that an array which nobody can change is tame, so that no check reads it again."""
+    _tame[id(values)] = values
+
+
+def is_known_tame(values: Array) -> bool:
+    """Whether floats are all finite and safe to square, as far as a microsecond can tell."""
+    if values.size > FEW_VALUES:
+        return _tame.get(id(values)) is values
+    return float(np.vdot(values, values)) < 1e300

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearkin.arrays import Array, Bools, Floats, Ints, is_small_and_tame
+from nearkin.arrays import Array, Bools, Floats, Ints, is_known_tame
 from nearkin.threads import run_all, spans
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def row_blocks(rows: int, width: int) -> list[slice]:
 
 
 def has_blanks(numbers: Array) -> bool:
-    if is_small_and_tame(numbers):
+    if is_known_tame(numbers):
         return False
     least = np.minimum.reduce(numbers, axis=None)
     return bool(least != least)

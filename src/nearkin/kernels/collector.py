@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels.compile import inline, kernel, subroutine
 
-_SHORT_LIST = 16
+_SHORT_LIST, _HALVINGS = 16, 7
 # Room for one list's distances and rows, and a count for each entry and one more.
 Spare: TypeAlias = tuple[Floats, Ints, Ints]
 
@@ -35,11 +35,17 @@ def wanted(collector: Collector) -> int:
 
 @kernel
 def clear(collector: Collector) -> None:
+    for query in range(len(collector.heaps)):
+        restart(collector, query)
+
+
+@inline
+def restart(collector: Collector, query: int) -> None:
     heaps, k = collector.heaps, wanted(collector)
-    for query in range(len(heaps)):
-        for place in range(k + 2):
-            heaps[query, place] = -1.0 if place == k else math.inf
-        collector.sizes[query, 0] = collector.sizes[query, 1] = 0
+    for place in range(k):
+        heaps[query, place] = math.inf
+    heaps[query, k], heaps[query, k + 1] = -1.0, math.inf
+    collector.sizes[query, 0] = collector.sizes[query, 1] = 0
 
 
 @inline
@@ -75,6 +81,42 @@ def sink(heaps: Floats, query: int, place: int, distance: float) -> None:
         above, place = larger, child + (right > left)
         child = 2 * place + 1
     heaps[query, place] = min(above, distance)
+
+
+@subroutine
+def bet(collector: Collector, query: int, rank: int) -> None:
+    """Assume that the k-th distance will end up no greater than about the `rank`-th so far.
+
+    The radius shrinks at once. Whoever bets must ask `has_lost` when all rows have been met.
+    """
+    distances, size = collector.distances, collector.sizes[query, 0]
+    low, high = math.inf, 0.0
+    for place in range(size):
+        low, high = min(low, distances[query, place]), max(high, distances[query, place])
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        enough = _count_within(collector, query, middle) >= rank
+        low, high = (low, middle) if enough else (middle, high)
+    if size >= rank and high < collector.heaps[query, 0]:
+        for place in range(wanted(collector)):
+            collector.heaps[query, place] = high
+        collector.sizes[query, 0] = 0
+        for place in range(size):
+            offer(collector, query, distances[query, place], collector.rows[query, place])
+
+
+@inline
+def has_lost(collector: Collector, query: int) -> bool:
+    """Whether a bet has left fewer than k rows. If not, it has hidden none that matters."""
+    return _count_within(collector, query, collector.heaps[query, 0]) < wanted(collector)
+
+
+@inline
+def _count_within(collector: Collector, query: int, limit: float) -> int:
+    distances, count = collector.distances[query], 0
+    for place in range(collector.sizes[query, 0]):
+        count += distances[place] <= limit
+    return count
 
 
 @subroutine

@@ -87,12 +87,12 @@ def _panel_keys(
     columns.rows, columns.striped = PANEL_ROWS, False
     found: Lanes = queries.norm.key(columns)
     keys.store(0, found)
-    return (found <= limit).mask_bits() & (code.constant(I64, 1) << size) - 1
+    return found.bits_at_most(limit) & (code.constant(I64, 1) << size) - 1
 
 
 @generated(int)
 def _still_within(code: Code, keys: Memory, limit: Lanes) -> Lanes:
-    return (keys.load(0, PANEL_ROWS) <= limit).mask_bits()
+    return keys.load(0, PANEL_ROWS).bits_at_most(limit)
 
 
 @generated(int)

@@ -19,6 +19,8 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from nearkin.kernels.processor import host
+
 BIT, I8, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
 Operand: TypeAlias = "Lanes | float"
@@ -133,6 +135,15 @@ class Lanes:
         """A mask as one 64-bit integer, lane 0 in the lowest bit."""
         return self.viewed_as(ir.IntType(self.width)).to(I64, unsigned=True)
 
+    def bits_at_most(self, limit: Lanes) -> Lanes:
+        """`(self <= limit).mask_bits()` by registers: LLVM would pack the masks, which is slow."""
+        width = min(self.width, host().vector_bits // bits_of(self.element))
+        parts = [
+            (self.pick(range(first, first + width)) <= limit).mask_bits() << first
+            for first in range(0, self.width, width)
+        ]
+        return functools.reduce(Lanes.__or__, parts)
+
     def lowest_bit(self) -> Lanes:
         """The place of the lowest set bit of a 64-bit integer, which must have one."""
         return self.code.call("llvm.cttz.i64", I64, self, self.code.constant(BIT, 1))
@@ -148,6 +159,26 @@ def minimum(a: Lanes, b: Operand) -> Lanes:
 
 def clamp(a: Lanes, bound: float) -> Lanes:
     return minimum(maximum(a, -bound), bound)
+
+
+def joined(parts: Sequence[Lanes]) -> Lanes:
+    """Vectors end to end. Their number is a power of two."""
+    if len(parts) == 1:
+        return parts[0]
+    first, second = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+    return first.pick(range(2 * first.width), second)
+
+
+def transposed(square: Sequence[Lanes]) -> list[Lanes]:
+    """Lane j of vector i becomes lane i of vector j, by swapping ever larger blocks."""
+    lines, size = list(square), len(square)
+    for block in (1 << power for power in range(size.bit_length() - 1)):
+        own = [size + lane - block if lane & block else lane for lane in range(size)]
+        for top in (line for line in range(size) if not line & block):
+            upper, lower = lines[top], lines[top + block]
+            lines[top] = upper.pick(own, lower)
+            lines[top + block] = upper.pick([lane + block for lane in own], lower)
+    return lines
 
 
 def vector(element: ir.Type, width: int) -> ir.Type:

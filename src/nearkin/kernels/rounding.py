@@ -20,6 +20,7 @@ from nearkin.kernels.lanes import (
     I8,
     I16,
     I32,
+    I64,
     Code,
     Lanes,
     Memory,
@@ -28,6 +29,7 @@ from nearkin.kernels.lanes import (
     generated,
     maximum,
     minimum,
+    transposed,
 )
 
 SMALLEST_STEP = 1e-15
@@ -40,8 +42,9 @@ class Frames(NamedTuple):
     scale: float  # brings typical distances near 1, well inside the range of float32
     centres: Floats  # (cells, columns)
     steps: Array  # (cells,) float32, for codings whose rows share a step
-    sources: Ints  # for each code of a row, its column
-    factors: Floats  # and what that column is multiplied by, `scale` included
+    factors: Floats  # what each column is multiplied by, `scale` included
+    copied: Ints  # columns that are coded once more
+    places: Ints  # among a row's codes: of each column, then of each copy
 
 
 class Panels(NamedTuple):
@@ -53,6 +56,7 @@ class Panels(NamedTuple):
     rows: Array  # (panels * panel rows,) int32
     starts: Ints  # (cells + 1,), in rows
     sizes: Ints  # (cells,), without the padding
+    shuffled: bool  # any run of a cell's rows is a fair sample of them
 
 
 class Group:
@@ -64,20 +68,32 @@ class Group:
         self.code, self.scratch, self.width = code, scratch, len(rows)
         self.coding: Coding = coding_for(frames.norm)
         coordinates, errors = placed
-        self.columns, stride = frames.sources.shape[0], coordinates.shape[1]
+        self.columns = frames.places.shape[0]
         self.words = scratch.shape[0] // self.coding.word_bytes
-        firsts = [row * stride for row in rows]
-        with code.loop(0, self.columns) as place:
-            column = frames.sources.load(place)
-            values = code.gather([coordinates.load(first + column) for first in firsts]).to(F64)
-            gaps = (values - frames.centres.load(cell * stride + column)) * frames.factors.load(
-                place
-            )
-            scratch.store(place * self.width, clamp(gaps.to(F32), LARGEST_COORDINATE))
+        self._load(frames, cell, coordinates, rows)
         inherited = code.gather([errors.load(row) for row in rows]) * frames.scale
         self.inherited = minimum(inherited.to(F32), 1e4 * LARGEST_COORDINATE)
         shared = frames.steps.load(cell).splat(self.width)
         self.step = self._own_step() if self.coding.has_own_step else shared
+
+    def _load(self, frames: Any, cell: Lanes, coordinates: Memory, rows: list[Lanes]) -> None:
+        """Fill the scratch with the rows as seen from the cell's centre."""
+        code, columns = self.code, coordinates.shape[1]
+        done = Variable(code.constant(I64, 0))
+        for width in (self.width, 1):
+            with code.loop(done.get(), columns - (width - 1), width) as column:
+                centre = frames.centres.load(cell * columns + column, width)
+                factor = frames.factors.load(column, width)
+                values = (coordinates.load(row * columns + column, width) for row in rows)
+                gaps = [((value.to(F64) - centre) * factor).to(F32) for value in values]
+                for lane, line in enumerate(transposed(gaps) if width > 1 else [code.gather(gaps)]):
+                    place = frames.places.load(column + lane)
+                    self.scratch.store(place * self.width, clamp(line, LARGEST_COORDINATE))
+                done.set(column + width)
+        with code.loop(0, frames.copied.shape[0]) as copy:
+            original = frames.places.load(frames.copied.load(copy))
+            line = self.scratch.load(original * self.width, self.width)
+            self.scratch.store(frames.places.load(columns + copy) * self.width, line)
 
     def _zero(self, element: Any = F32) -> Variable:
         return Variable(self.code.constant(element, 0, self.width))
@@ -143,14 +159,21 @@ class Group:
 
 @generated(int)
 def _round_group(
-    code: Code, frames: Any, cell: Lanes, placed: Any, panels: Any, slot: Lanes, scratch: Memory
+    code: Code,
+    frames: Any,
+    cell: Lanes,
+    placed: Any,
+    numbers: Memory,
+    done: Lanes,
+    panels: Any,
+    slot: Lanes,
+    scratch: Memory,
 ) -> Lanes:
     """Fill in the next group of rows, and return its size."""
     coding = coding_for(frames.norm)
-    rows = [panels.rows.load(slot + lane).to(slot.element) for lane in range(coding.group_rows)]
+    rows = [numbers.load(done + lane).to(I64) for lane in range(coding.group_rows)]
     for lane in range(len(rows), 2 * len(rows)):
-        coming = panels.rows.load(minimum(slot + lane, panels.rows.shape[0] - 1))
-        placed[0].prefetch_row(coming.to(slot.element))
+        placed[0].prefetch_row(numbers.load(minimum(done + lane, numbers.shape[0] - 1)).to(I64))
     group = Group(code, frames, cell, placed, rows, scratch)
     rounded = group.write(panels.codes, slot, coding.row_shift, panels.biases)
     offset, factor = coding.row_terms(rounded)
@@ -164,15 +187,15 @@ def _round_group(
 @kernel
 def round_panels(
     frames: Frames,
-    first: int,
-    stop: int,
     placed: tuple[Array, Floats],
+    numbers: Array,
+    first: int,
     panels: Panels,
     scratch: Array,
 ) -> None:
-    panel_rows, cell = panels.terms.shape[2], 0
-    slot = first * panel_rows
-    while slot < stop * panel_rows:
-        while slot >= panels.starts[cell + 1]:
+    """Round the rows `numbers` of `placed` into whole panels, from slot `first` on."""
+    cell = done = 0
+    while done < len(numbers):
+        while first + done >= panels.starts[cell + 1]:
             cell += 1
-        slot += _round_group(frames, cell, placed, panels, slot, scratch)
+        done += _round_group(frames, cell, placed, numbers, done, panels, first + done, scratch)

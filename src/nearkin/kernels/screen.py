@@ -3,6 +3,9 @@
 A query visits its home cell first, then the cells near it, then whichever others its radius
 still reaches. All queries that need a cell visit it together, rounded around its centre. Rows
 that pass the test wait on a list, so that memory can fetch them while the tiles go on.
+
+For a large k, most rows that are measured would later be pushed out by nearer ones. So at home a
+query bets on its final radius, from the rows seen so far. The few that lose start again.
 """
 
 import math
@@ -10,7 +13,7 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.codings import SLACK, Rounded, coding_for
-from nearkin.kernels.collector import Collector, offer, radius, wanted
+from nearkin.kernels.collector import Collector, bet, has_lost, offer, radius, restart, wanted
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.lanes import (
     F32,
@@ -70,8 +73,8 @@ def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes) -> Non
     work.terms.store(LIMIT * work.terms.shape[1] + slot, limit)
 
 
-def _first_bits(mask: Lanes, count: Lanes) -> Lanes:
-    return mask.mask_bits() & mask.code.constant(I64, -1) >> 64 - minimum(count, 64)
+def _first_bits(bits: Lanes, count: Lanes) -> Lanes:
+    return bits & bits.code.constant(I64, -1) >> 64 - minimum(count, 64)
 
 
 @generated(int)
@@ -79,7 +82,7 @@ def _marks(
     code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes
 ) -> Lanes:
     """A bit for each value from `first` on that is at most `high`."""
-    low = values.load(line * values.shape[1] + first, MARK_ROWS) <= high.to(F32)
+    low = values.load(line * values.shape[1] + first, MARK_ROWS).bits_at_most(high.to(F32))
     return _first_bits(low, size - first)
 
 
@@ -89,7 +92,7 @@ def _admitted(
 ) -> Lanes:
     """A bit for each query from `first` on that must visit the cell now."""
     least = bounds.load(cell * bounds.shape[1] + first, GATE_LANES)
-    return _first_bits(least <= gates.load(first, GATE_LANES), queries - first)
+    return _first_bits((least <= gates.load(first, GATE_LANES)).mask_bits(), queries - first)
 
 
 @subroutine
@@ -138,6 +141,24 @@ def _enlist(
     return end
 
 
+@inline
+def _follow_radius(
+    ruler: EmbeddedRuler, frames: Frames, work: Workspace, slot: int, collector: Collector
+) -> None:
+    query = work.visitors[slot]
+    bound = reach(ruler, radius(collector, query)) * (1 + SLACK) * frames.scale
+    work.reaches[query] = bound = min(bound + 1e-30, _ENDLESS_REACH)
+    work.gates[query] = min(work.gates[query], bound)
+    _tighten(frames.norm, work, slot, bound)
+
+
+@inline
+def _likely_most(k: int, share: float) -> int:
+    """More of the k nearest than a random `share` of the rows holds, but 2 times in 1,000."""
+    mean = k * min(share, 1.0)
+    return min(k, int(mean + 3 * math.sqrt(mean * (1 - mean / k)) + 2.5))
+
+
 @subroutine
 def _settle(
     ruler: EmbeddedRuler, frames: Frames, work: Workspace, end: int, collector: Collector
@@ -152,11 +173,22 @@ def _settle(
             offer(collector, query, measure(ruler, query, row), row)
             measured += 1
             if radius(collector, query) < before:
-                bound = reach(ruler, radius(collector, query)) * (1 + SLACK) * frames.scale
-                work.reaches[query] = bound = min(bound + 1e-30, _ENDLESS_REACH)
-                work.gates[query] = min(work.gates[query], bound)
-                _tighten(frames.norm, work, slot, bound)
+                _follow_radius(ruler, frames, work, slot, collector)
     return measured
+
+
+@subroutine
+def _bet(
+    ruler: EmbeddedRuler,
+    frames: Frames,
+    work: Workspace,
+    slot: int,
+    rank: int,
+    collector: Collector,
+) -> None:
+    if rank < wanted(collector):
+        bet(collector, work.visitors[slot], rank)
+        _follow_radius(ruler, frames, work, slot, collector)
 
 
 @inline
@@ -167,6 +199,7 @@ def _visit(
     cell: int,
     work: Workspace,
     count: int,
+    bets: bool,
     collector: Collector,
 ) -> int:
     """Take the rounded visitors through one cell, block by block."""
@@ -174,24 +207,30 @@ def _visit(
     stop = panels.starts[cell + 1]
     measured = end = 0
     for start in range(panels.starts[cell], stop, block):
-        size = min(block, stop - start)
+        size, passed = min(block, stop - start), (start - panels.starts[cell]) // block
+        # A bet is renewed each time that the rows seen have doubled.
+        renews = bets and passed & (passed + 1) == 0
+        rank = _likely_most(k, (passed + 1) * block / panels.sizes[cell]) if renews else k
         for slot in range(count):
             line = slot % TILE_QUERIES
             if line == 0:
                 sweep(frames.norm, panels, start, start + size, work, slot)
             if work.least[line] <= work.terms[LIMIT, slot]:
-                if work.reaches[work.visitors[slot]] == _ENDLESS_REACH and 2 * k < size:
+                if work.reaches[work.visitors[slot]] == _ENDLESS_REACH and 2 * rank < size:
                     # With no radius yet, the best-looking rows go first and rule out the rest.
-                    cut = _cut_for(work.values, line, size, work.least[line], k)
+                    cut = _cut_for(work.values, line, size, work.least[line], rank)
                     end = _enlist(ruler, panels.rows, start, size, work, slot, cut, end)
                     measured += _settle(ruler, frames, work, end, collector)
                     end = 0
+                    _bet(ruler, frames, work, slot, rank, collector)
                 end = _enlist(
                     ruler, panels.rows, start, size, work, slot, work.terms[LIMIT, slot], end
                 )
             if end + block > len(work.waiting) or (end and slot == count - 1):
                 measured += _settle(ruler, frames, work, end, collector)
                 end = 0
+        for slot in range(count if rank < k and passed else 0):
+            _bet(ruler, frames, work, slot, rank, collector)
     return measured
 
 
@@ -201,6 +240,7 @@ def screen(
     frames: Frames,
     panels: Panels,
     placed: tuple[Array, Floats],
+    homes: Array,
     bounds: Array,
     work: Workspace,
     collector: Collector,
@@ -212,6 +252,9 @@ def screen(
             if stage == 0:
                 work.reaches[query], work.gates[query] = _ENDLESS_REACH, -math.inf
             else:
+                if stage == 1 and panels.shuffled and has_lost(collector, query):
+                    restart(collector, query)
+                    work.reaches[query], bounds[homes[query], query] = _ENDLESS_REACH, -math.inf
                 near = bounds[cells, query] if stage == 1 else math.inf
                 work.gates[query] = min(near, work.reaches[query])
         for cell in range(cells):
@@ -226,5 +269,6 @@ def screen(
             slot = 0
             while slot < count:
                 slot += _round_visitors(frames, cell, placed, work, slot, count)
-            measured += _visit(ruler, frames, panels, cell, work, count, collector)
+            bets = stage == 0 and panels.shuffled
+            measured += _visit(ruler, frames, panels, cell, work, count, bets, collector)
     return measured

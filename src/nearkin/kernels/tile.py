@@ -9,7 +9,18 @@ import math
 from typing import Any
 
 from nearkin.kernels.codings import Coding, coding_for
-from nearkin.kernels.lanes import F32, I8, I32, I64, Code, Lanes, Variable, generated, minimum
+from nearkin.kernels.lanes import (
+    F32,
+    I8,
+    I32,
+    I64,
+    Code,
+    Lanes,
+    Variable,
+    generated,
+    joined,
+    minimum,
+)
 
 TILE_QUERIES = 4
 # The lines of a sweep's `terms`, which has a column for each query.
@@ -17,7 +28,7 @@ STEP, ERROR, SQUARE, GAIN, LIMIT = range(5)
 
 
 def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -> list[Lanes]:
-    """The integer totals of a panel: for each query in turn, one vector after another."""
+    """The integer totals of a panel: one line of its rows for each query."""
     code, size, words = panel.code, coding.word_bytes, panels.codes.shape[1]
     vectors, vector_bytes = range(coding.processor.tile_vectors), coding.vector_rows * size
     group = slot // coding.group_rows
@@ -44,7 +55,7 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
                 repeated = own.viewed_as(I32 if size == 4 else I64).splat(coding.vector_rows)
                 for total, row in zip(own_sums, rows, strict=True):
                     total.set(coding.accumulate(total.get(), repeated.viewed_as(I8), row))
-        return [coding.widen(total.get()) for own_sums in sums for total in own_sums]
+        return [joined([coding.widen(total.get()) for total in own_sums]) for own_sums in sums]
 
     totals = [Variable(total) for total in block_totals(code.constant(I64, 0))]
     with code.loop(coding.block_words, words, coding.block_words) as block:
@@ -62,16 +73,17 @@ def sweep(
     Fills a line of `work.values` for each query, and `work.least` with the least of each line.
     """
     coding = coding_for(norm)
-    width, vectors = coding.vector_rows, coding.processor.tile_vectors
+    width = coding.vector_rows
     least = [Variable(code.constant(F32, math.inf, width)) for _ in range(TILE_QUERIES)]
     with code.loop(start, stop, coding.panel_rows) as first:
         totals = iter(_totals(coding, panels, first // coding.panel_rows, work, slot))
+        offsets, factors = (
+            panels.terms.load(2 * first + line * coding.panel_rows, coding.panel_rows)
+            for line in range(2)
+        )
         for query, smallest in enumerate(least):
             gain = work.terms.load(GAIN * work.terms.shape[1] + slot + query)
-            for lane in range(0, vectors * width, width):
-                offset = panels.terms.load(2 * first + lane, width)
-                factor = panels.terms.load(2 * first + coding.panel_rows + lane, width)
-                value = (next(totals).to(F32) * gain).apply("fmuladd", factor, offset)
-                work.values.store(query * work.values.shape[1] + (first - start) + lane, value)
-                smallest.set(minimum(smallest.get(), value))
+            values = (next(totals).to(F32) * gain).apply("fmuladd", factors, offsets)
+            work.values.store(query * work.values.shape[1] + (first - start), values)
+            smallest.set(minimum(smallest.get(), values.reduce(minimum, width)))
     work.least.store(0, code.gather([smallest.get().reduce(minimum) for smallest in least]))

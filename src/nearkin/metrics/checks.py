@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nearkin.arrays import Array, frozen, is_small_and_tame
+from nearkin.arrays import Array, frozen, is_known_tame
 from nearkin.errors import RowError
 from nearkin.kernels.rows import largest_pattern
-from nearkin.metrics.embedding import lengths
+from nearkin.metrics.linear import lengths
 from nearkin.threads import run_all, spans
 
 SMALLEST_VALUE, LARGEST_VALUE = 1e-140, 1e150
@@ -20,18 +20,18 @@ _PATTERNS: dict[int, tuple[type[np.integer], np.integer, int]] = {
 }
 
 
+def is_tame(vectors: Array) -> bool:
+    """Whether all values are finite and safe to square."""
+    integers, magnitude, allowed = _PATTERNS[vectors.itemsize]
+    return largest_pattern(frozen(vectors).view(integers).ravel(), magnitude) <= allowed
+
+
 def check_values(vectors: Array, *, allow_nan: bool = False) -> None:
     """Refuse infinity, NaN, and values whose squares would overflow."""
-    if is_small_and_tame(vectors):
+    if is_known_tame(vectors):
         return
-    integers, magnitude, allowed = _PATTERNS[vectors.itemsize]
-    bits = frozen(vectors).view(integers).ravel()
-    if len(bits) <= _CHUNK_VALUES:
-        largest = largest_pattern(bits, magnitude)
-    else:
-        chunks = spans(len(bits), _CHUNK_VALUES)
-        largest = max(run_all(lambda chunk: largest_pattern(bits[chunk], magnitude), chunks, None))
-    if largest <= allowed:
+    chunks = spans(len(vectors), _CHUNK_VALUES * len(vectors) // max(1, vectors.size))
+    if all(run_all(lambda rows: is_tame(vectors[rows]), chunks, None)):
         return
     bad = np.abs(vectors) > np.float64(LARGEST_VALUE)
     if not allow_nan:

@@ -22,11 +22,12 @@ from nearkin.arrays import Array, Floats, Ints, frozen
 from nearkin.kernels.cells import LARGEST_COORDINATE
 from nearkin.kernels.directions import directions
 from nearkin.kernels.formulas import Formula
-from nearkin.metrics.linear import LinearMap
+from nearkin.metrics.linear import LinearMap, lengths
 from nearkin.metrics.points import Parts, Points, take
 from nearkin.threads import run_all, spans
 
 EPSILON = float(np.finfo(np.float64).eps)
+GOLDEN_SHARE = 0.6180339887498949  # steps of it around a circle fill it most evenly
 _CHUNK_VALUES = 1 << 17
 
 Placed: TypeAlias = tuple[Array, Floats]
@@ -44,7 +45,7 @@ class Embedding:
         vectors = _vectors_of(points)
         if self.lift is None:
             return frozen(vectors), np.zeros(len(vectors))
-        return lift_in_chunks(self.lift, vectors, n_jobs)
+        return _lift_in_chunks(self.lift, vectors, n_jobs)
 
     def placer(self, points: Points, coordinates: Floats, errors: Floats) -> Callable[[], None]:
         """A function that writes where the points lie at the time that it is called."""
@@ -79,10 +80,12 @@ def _vectors_of(points: Points) -> Array:
     return vectors
 
 
-def lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:
+def _lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:
     """Apply a lift to pieces that stay in the cache."""
     first, *others = spans(len(vectors), max(48, _CHUNK_VALUES // vectors.shape[1]))
     head, head_errors = lift(vectors[first])
+    if not others:
+        return frozen(head), head_errors
     coordinates = np.empty((len(vectors), head.shape[1]), head.dtype)
     errors = np.empty(len(vectors))
     coordinates[first], errors[first] = head, head_errors
@@ -92,11 +95,6 @@ def lift_in_chunks(lift: Lift, vectors: Array, n_jobs: int | None) -> Placed:
 
     run_all(fill, others, n_jobs)
     return frozen(coordinates), errors
-
-
-def lengths(vectors: Array) -> Floats:
-    squares: Floats = np.einsum("ij,ij->i", vectors, vectors)
-    return np.sqrt(squares, dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -149,7 +147,7 @@ def onto_sphere(vectors: Array) -> Placed:
 
 def scattered(rows: int, size: int) -> Ints:
     """Up to `size` row numbers from all over a table, in mixed order and the same every time."""
-    golden_turns = np.arange(min(size, rows)) * 0.6180339887498949 % 1
+    golden_turns = np.arange(min(size, rows)) * GOLDEN_SHARE % 1
     return np.argsort(golden_turns) if size >= rows else (golden_turns * rows).astype(np.int64)
 
 

@@ -36,3 +36,8 @@ def project(vectors: Array, matrix: Array, n_jobs: int | None = None) -> Floats:
 
     run_spans(fill, len(vectors), 5 + matrix.size // 16 + sum(matrix.shape), n_jobs)
     return out
+
+
+def lengths(vectors: Array) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", vectors, vectors)
+    return np.sqrt(squares, dtype=np.float64)

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from nearkin.arrays import Array, Ints, frozen
-from nearkin.threads import run_spans
+from nearkin.arrays import FEW_VALUES, Array, Ints, frozen, vouch_for
+from nearkin.metrics.checks import is_tame
+from nearkin.threads import run_spans, spans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_BYTES_IN_CACHE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +85,22 @@ def as_vectors(array: Array, copy: bool) -> Array:
     if not copy and array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
     vectors = np.empty(array.shape, dtype)
-    run_spans(lambda rows: np.copyto(vectors[rows], array[rows]), len(array), array.shape[1], None)
-    return frozen(vectors)
+    if array.size <= FEW_VALUES:
+        vectors[:] = array
+        return frozen(vectors)
+    tame = []
+
+    def copy_and_check(span: slice) -> None:
+        source, target = array[span], vectors[span]
+        for rows in spans(len(source), _BYTES_IN_CACHE // vectors.strides[0]):
+            target[rows] = source[rows]
+            tame.append(is_tame(target[rows]))
+
+    run_spans(copy_and_check, len(array), vectors.strides[0] // 4, None)
+    own = frozen(vectors)
+    if all(tame):
+        vouch_for(own)
+    return own
 
 
 def is_sparse(points: Points) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import threading
 
@@ -10,11 +11,11 @@ import numpy as np
 from nearkin.arrays import Array, Floats, Ints, frozen
 from nearkin.kernels import formulas
 from nearkin.kernels.cells import BLOCK_ROWS, Centres, Located, locate
-from nearkin.metrics.embedding import Placed, framed, sample_rows, typical_frame
+from nearkin.metrics.embedding import GOLDEN_SHARE, Placed, framed, typical_frame
 from nearkin.metrics.linear import LinearMap
 from nearkin.metrics.vectors import Minkowski
 from nearkin.search.copies import sort_into_groups
-from nearkin.threads import run_spans
+from nearkin.search.placement import Placement
 
 _SAMPLE_PER_CELL, _ROUNDS = 12, 2
 NO_MARGINS = np.empty((0, 0), np.float32)
@@ -35,9 +36,9 @@ class Partition:
         self.centres = Centres(origin, scale, strips, sizes)
 
     @classmethod
-    def fit(cls, coordinates: Array, cells: int) -> Partition:
+    def fit(cls, placement: Placement, cells: int) -> Partition:
         """A few rounds of Lloyd's algorithm on a sample. Poor centres cost time, never a row."""
-        sample = sample_rows(coordinates, max(32, _SAMPLE_PER_CELL * cells))
+        sample = placement.sample(max(32, _SAMPLE_PER_CELL * cells))
         origin, scale = typical_frame(sample)
         in_frame = framed(sample, origin, scale)
         partition = cls(origin, scale, in_frame[:cells])
@@ -61,26 +62,29 @@ class Partition:
         locate(self.centres, placed, self.room_to_locate(BLOCK_ROWS), homes, margins)
         return homes
 
-    def divide(
-        self, placed: Placed, norm: formulas.Formula, n_jobs: int | None
-    ) -> tuple[Ints, Array, Array]:
+    def divide(self, placement: Placement, shuffled: bool) -> tuple[Ints, Array, Array]:
         """Where each cell starts, the rows cell by cell, and the walls between the cells."""
-        coordinates, errors = placed
         if self.count == 1:
             no_walls = np.zeros((1, 2, self.padded), np.float32)
-            return np.array([0, len(coordinates)]), np.arange(len(coordinates)), no_walls
-        homes = np.empty(len(coordinates), np.int32)
+            order = _mixed(placement.rows) if shuffled else np.arange(placement.rows)
+            return np.array([0, placement.rows]), order, no_walls
+        homes = np.empty(placement.rows, np.int32)
         margins = np.full((self.count, self.padded), np.inf, np.float32)
         lock = threading.Lock()
 
         def work(rows: slice) -> None:
             own = margins.copy()
-            homes[rows] = self.homes((coordinates[rows], errors[rows]), own)
+            homes[rows] = self.homes(placement[rows], own)
             with lock:
                 np.minimum(margins, own, out=margins)
 
-        run_spans(work, len(homes), int(locating_cost(coordinates.shape[1], self.count)), n_jobs)
-        return *sort_into_groups(homes, self.count), self._walls(margins, norm)
+        placement.run(work, len(homes), 1, locating_cost(placement.columns, self.count))
+        walls = self._walls(margins, placement.embedding.norm)
+        if not shuffled:
+            return *sort_into_groups(homes, self.count), walls
+        mixed = _mixed(placement.rows)
+        starts, order = sort_into_groups(homes[mixed], self.count)
+        return starts, mixed[order], walls
 
     def _walls(self, margins: Array, norm: formulas.Formula) -> Array:
         """What `separations` needs. A linear function changes at the dual norm of its gradient."""
@@ -91,6 +95,15 @@ class Partition:
         walls[:, 0, : self.count] = margins[:, : self.count].T
         walls[:, 1, : self.count] = np.divide(1, rates, np.zeros_like(rates), where=rates > 1e-15)
         return walls
+
+
+def _mixed(rows: int) -> Array:
+    """Every row number once, in steps of about the golden share of the table."""
+    stride = next(
+        s for s in itertools.count(1 + int(rows * GOLDEN_SHARE)) if math.gcd(s, rows) == 1
+    )
+    numbers = np.arange(0, rows * stride, stride)
+    return np.remainder(numbers, rows, out=numbers).astype(np.int32)
 
 
 def locating_cost(columns: int, cells: int) -> float:

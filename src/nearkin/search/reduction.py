@@ -14,11 +14,10 @@ from nearkin.arrays import Array, Floats
 from nearkin.metrics.embedding import (
     Placed,
     framed,
-    lengths,
-    sample_rows,
     typical_frame,
 )
-from nearkin.metrics.linear import LinearMap
+from nearkin.metrics.linear import LinearMap, lengths
+from nearkin.search.placement import Placement
 from nearkin.search.workload import Workload
 
 _WIDTHS = (16, 32, 64, 128, 192, 256)
@@ -37,13 +36,13 @@ class Reduction:
     keeps_remainder: bool
 
     @classmethod
-    def fit(cls, coordinates: Array, workload: Workload) -> Reduction | None:
+    def fit(cls, placement: Placement, workload: Workload) -> Reduction | None:
         """The cheapest reduction by a trial on a sample, or None if none would pay."""
-        (rows, columns), queries, k = coordinates.shape, workload.queries, workload.k
+        rows, columns, queries, k = placement.rows, placement.columns, workload.queries, workload.k
         widths = [w for w in _WIDTHS if w <= min(columns / 3, rows * queries / _PAIRS_PER_AXIS)]
         if not widths or queries < _FEWEST_QUERIES or rows < _SAMPLE or columns < _FEWEST_COLUMNS:
             return None
-        sample = sample_rows(coordinates, _SAMPLE)
+        sample = placement.sample(_SAMPLE)
         origin, scale = typical_frame(sample[:256])
         if not 1e-9 < scale < 1e9:
             return None

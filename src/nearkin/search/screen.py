@@ -11,18 +11,18 @@ import numpy as np
 from nearkin.arrays import Array, Ints, aligned, frozen
 from nearkin.kernels.cells import bound_cells, locate
 from nearkin.kernels.codings import coding_for
-from nearkin.kernels.collector import Collector, wanted
+from nearkin.kernels.collector import Collector
 from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.rounding import Panels, round_panels
 from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
-from nearkin.metrics.embedding import lift_in_chunks
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.frames import fit_frames
 from nearkin.search.index import Index, collecting_cost
+from nearkin.search.placement import Placement
 from nearkin.search.reduction import Reduction
 from nearkin.search.workload import Workload, tile_cost
 from nearkin.threads import run_spans
@@ -30,6 +30,8 @@ from nearkin.threads import run_spans
 # Above this, a 32-bit total or the allowance for float32 sums could overflow.
 MOST_COLUMNS = 100_000
 _NO_CONTRAST = 0.6
+# Values of k from which bets pay, and from which they do more for noise than cells can.
+_FEWEST_TO_BET, _FEWEST_FOR_ONE_CELL = 10, 24
 _BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
 
 
@@ -44,31 +46,22 @@ class Screen(Index):
         super().__init__(points, metric)
         embedding = metric.embedding()
         assert embedding is not None
-        self._embedding, self._coding = embedding, coding_for(embedding.norm)
-        placed = embedding.place(points, n_jobs)
+        placement = Placement(embedding, points, n_jobs)
         is_euclid = isinstance(embedding.norm, Euclidean)
-        if is_euclid and (reduction := Reduction.fit(placed[0], workload)):
-            self._embedding = embedding.followed_by(reduction)
-            coordinates, errors = lift_in_chunks(reduction, placed[0], n_jobs)
-            placed = coordinates, errors + placed[1]
-        self.dimensions = placed[0].shape[1]
+        if is_euclid and (reduction := Reduction.fit(placement, workload)):
+            placement = Placement(embedding.followed_by(reduction), points, n_jobs, keep=True)
+        self._embedding, self._coding = placement.embedding, coding_for(embedding.norm)
+        self.dimensions = placement.columns
         self._workload = replace(workload, columns=self.dimensions)
-        self._partition = Partition.fit(placed[0], _cell_count(workload))
-        starts, order, self._walls = self._partition.divide(placed, embedding.norm, n_jobs)
+        self._partition = Partition.fit(placement, _cell_count(workload))
+        shuffled = workload.k >= _FEWEST_TO_BET and workload.is_large
+        starts, order, self._walls = self._partition.divide(placement, shuffled)
         scale = self._partition.centres.scale
-        self._frames = fit_frames(
-            placed[0], starts, order, embedding.norm, scale, workload.is_large
-        )
-        self._words = -(-len(self._frames.sources) // self._coding.word_bytes)
-        self._panels = self._empty_panels(starts, order)
-
-        def round_some(panels: slice) -> None:
-            round_panels(
-                self._frames, panels.start, panels.stop, placed, self._panels, self._scratch()
-            )
-
-        panel_cost = self._coding.panel_rows * (10 + self.dimensions)
-        run_spans(round_some, len(self._panels.codes), panel_cost, n_jobs)
+        self._frames = fit_frames(placement, starts, order, scale, workload.is_large)
+        self._words = -(-len(self._frames.places) // self._coding.word_bytes)
+        self._panels = self._empty_panels(starts, order, shuffled)
+        del order  # before the codes take up their memory
+        self._round(placement)
 
     def collect(self, queries: Points, collector: Collector) -> int:
         return self.bind(queries, collector)()
@@ -78,14 +71,16 @@ class Screen(Index):
         located, homes = partition.room_to_locate(size), np.empty(size, np.int32)
         bounds = np.empty((partition.count + 1, size + -size % GATE_LANES), np.float32)
         work, ruler = (
-            self._workspace(size, wanted(collector)),
+            self._workspace(size),
             self.metric.ruler(queries, self.points),
         )
         coordinates, errors = np.empty((size, self.dimensions)), np.empty(size)
         placed = frozen(coordinates), errors
         find_homes = bind(locate, partition.centres, placed, located, homes, NO_MARGINS)
         find_bounds = bind(bound_cells, partition.centres, located, homes, self._walls, bounds)
-        search = bind(screen, ruler, self._frames, self._panels, placed, bounds, work, collector)
+        search = bind(
+            screen, ruler, self._frames, self._panels, placed, homes, bounds, work, collector
+        )
         place = self._embedding.placer(queries, coordinates, errors)
 
         def run() -> int:
@@ -112,7 +107,7 @@ class Screen(Index):
     def query_cost(self, k: int) -> float:
         return _screening_cost(replace(self._workload, k=k), self._partition.count)
 
-    def _empty_panels(self, starts: Ints, order: Array) -> Panels:
+    def _empty_panels(self, starts: Ints, order: Array, shuffled: bool) -> Panels:
         width, sizes = self._coding.panel_rows, np.diff(starts)
         padding = -sizes % width
         ends = np.repeat(starts[1:], padding)
@@ -125,18 +120,28 @@ class Screen(Index):
             rows,
             np.concatenate([[0], np.cumsum(sizes + padding)]),
             sizes,
+            shuffled,
         )
+
+    def _round(self, placement: Placement) -> None:
+        width = self._coding.panel_rows
+
+        def work(panels: slice) -> None:
+            first, stop = panels.start * width, panels.stop * width
+            placed, numbers = placement.among(self._panels.rows[first:stop])
+            round_panels(self._frames, placed, numbers, first, self._panels, self._scratch())
+
+        placement.run(work, len(self._panels.codes), width, 8 + self.dimensions / 2)
 
     def _scratch(self) -> Array:
         return np.zeros(
             (self._words * self._coding.word_bytes, self._coding.group_rows), np.float32
         )
 
-    def _workspace(self, queries: int, k: int) -> Workspace:
+    def _workspace(self, queries: int) -> Workspace:
         group = self._coding.group_rows
         groups = queries // group + 1
-        # A query's first radius comes from its first block, which must therefore hold many times k.
-        block = max(128, min(_BLOCK_BYTES // self.dimensions, 512), min(16 * k, self.size, 8192))
+        block = max(128, min(_BLOCK_BYTES // self.dimensions, 512))
         block += -block % MARK_ROWS
         return Workspace(
             np.empty(queries, np.float32),
@@ -164,8 +169,8 @@ def screen_cost(workload: Workload) -> float:
 def _cell_count(workload: Workload) -> int:
     """Each cell costs every row a score, and saves every query a share of its scan."""
     # Cells cost each row as much as about a hundred queries do, and rule out little of noise.
-    is_brief = workload.queries < 400 and workload.contrast >= _NO_CONTRAST
-    if is_brief or not workload.is_large:
+    gains_little = workload.queries < 400 or workload.k >= _FEWEST_FOR_ONE_CELL
+    if (gains_little and workload.contrast >= _NO_CONTRAST) or not workload.is_large:
         return 1
     wanted = math.sqrt(workload.queries) * (1.2 if workload.contrast < _NO_CONTRAST else 0.15)
     return max(1, min(max(16, int(wanted)), workload.rows // max(256, 8 * workload.k), 1024))
