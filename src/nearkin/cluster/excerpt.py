@@ -50,7 +50,7 @@ class Fetched(NamedTuple):
         table = read_originals(schema, join_originals(schema, originals))
         features = replace(model.features, pieces=(table.originals,))
         outputs = tuple(
-            replace(whole, labels=codes, weights=np.concatenate(weights))
+            whole.listing(codes, np.concatenate(weights))
             for whole, codes in zip(model.outputs, np.concatenate(labels, axis=1), strict=True)
         )
         return cls(np.concatenate(numbers), features, features.transform(table), outputs)

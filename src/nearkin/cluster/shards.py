@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -42,7 +42,7 @@ class Found(NamedTuple):
 
     def voters(self, whole: Voters, output: int) -> Voters:
         """The entries by place, in classes of the whole table's sizes."""
-        return replace(whole, labels=self.labels[output], weights=self.weights)
+        return whole.listing(self.labels[output], self.weights)
 
 
 class Extent(NamedTuple):

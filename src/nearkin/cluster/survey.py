@@ -7,7 +7,7 @@ census of each whole column that may be a key. Levels and classes come from ever
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +81,7 @@ def _merge_glances(glances: list[_Glance]) -> _Glance:
 
 
 def without_labels(voters: Voters) -> Voters:
-    return replace(voters, labels=np.empty(0, np.int64), weights=np.empty(0))
+    return voters.listing(np.empty(0), np.empty(0))
 
 
 def _sampled(total: int, width: int) -> Ints:

@@ -112,7 +112,8 @@ def _lower_margins(
     lead = _leads(located, centres, row, home)
     with code.loop(0, margins.shape[1], _LANES) as cell:
         at = home * margins.shape[1] + cell
-        margins.store(at, minimum(lead(cell), margins.load(at, _LANES)))
+        # LLVM would make a masked store of `minimum`, which takes AMD's processors 18 cycles.
+        margins.store(at, lead(cell).apply("minnum", margins.load(at, _LANES)))
 
 
 @generated(float)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, maximum, minimum
@@ -81,6 +81,14 @@ def against(queries: Memory, query: Lanes, read_row: Reader, weights: Memory | N
     code = queries.code
     first, last = code.constant(I64, 0), queries.shape[1]
     return Columns(code, row_reader(queries, query), read_row, weights, first, last)
+
+
+def against_panel(
+    queries: Memory, query: Lanes, read_column: Callable[[Lanes], Lanes], weights: Memory | None
+) -> Columns:
+    """All columns of one query, beside those of `PANEL_ROWS` rows, one row in each lane."""
+    pair = against(queries, query, lambda column, _: read_column(column).to(F64), weights)
+    return replace(pair, rows=PANEL_ROWS, striped=False)
 
 
 def nearest_in_box(queries: Memory, query: Lanes, boxes: Memory, box: Lanes) -> Reader:

@@ -33,6 +33,10 @@ class Formula(NamedTuple):
     def to_key(self, distance: Lanes) -> Lanes:
         return distance
 
+    def key_limit(self, distance: Lanes) -> Lanes:
+        """The largest key of a row within `distance`, in whatever order its terms are added."""
+        return self.to_key(distance * (1 + 1e-9)) * (1 + 1e-9) + SMALLEST_SAFE_KEY
+
     def distance(self, columns: Columns) -> Lanes:
         return self.from_key(self.key(columns))
 

@@ -23,7 +23,9 @@ class KdNodes(NamedTuple):
     edges: Floats  # (nodes, 2): along the axis, where the left child ends and the right begins
     boxes: Array  # (nodes, 2, columns)
     rows: Array  # (rows,) int32, leaf by leaf
-    values: Array  # in panels of up to PANEL_ROWS rows, each column by column; padded at the end
+    # Flat: panels of up to PANEL_ROWS rows, each column by column, padded at the end. Or, to save
+    # the memory of a copy, the matrix of coordinates itself.
+    values: Array
 
 
 @inline
@@ -76,7 +78,7 @@ def split(
         top -= 1
         node, depth = stack[top, 0], stack[top, 1]
         start, stop = links[node, START], links[node, STOP]
-        links[node, CHILD] = 0
+        links[node, CHILD] = links[node, AXIS] = 0
         if stop - start <= leaf_rows:
             continue
         size = stop - start
@@ -103,7 +105,7 @@ def split(
 
 @kernel
 def fill(coordinates: Array, tree: KdNodes, first: int, stop_node: int) -> None:
-    """Copy the rows of these nodes' leaves and measure their boxes, children before parents."""
+    """Measure these nodes' boxes, children before parents. Copy their rows, if there is room."""
     links, boxes, columns = tree.links, tree.boxes, coordinates.shape[1]
     for node in range(stop_node - 1, first - 1, -1):
         child, stop = links[node, CHILD], links[node, STOP]
@@ -117,7 +119,8 @@ def fill(coordinates: Array, tree: KdNodes, first: int, stop_node: int) -> None:
                     size = min(PANEL_ROWS, stop - start)
                     for lane in range(size):
                         value = coordinates[tree.rows[start + lane], column]
-                        tree.values[start * columns + column * size + lane] = value
+                        if len(tree.values):
+                            tree.values[start * columns + column * size + lane] = value
                         low, high = min(low, value), max(high, value)
             boxes[node, 0, column], boxes[node, 1, column] = low, high
         if child:

@@ -5,11 +5,12 @@ bounds, and so is a vectorised scan for any formula at all.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.collector import Collector, offer, radius, wanted
-from nearkin.kernels.columns import PANEL_ROWS, Columns, against, nearest_in_box
+from nearkin.kernels.columns import PANEL_ROWS, Columns, against, against_panel, nearest_in_box
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.kd_build import AXIS, CHILD, START, STOP, KdNodes
@@ -22,14 +23,17 @@ from nearkin.kernels.lanes import (
     Lanes,
     Memory,
     Variable,
+    as_branch,
     generated,
     lowest_bit,
+    minimum,
 )
 from nearkin.kernels.rulers import EmbeddedRuler, measure, reach
 
 # One column picks the nearer child cheaply, but misleads a query that lies off correlated rows.
 # After this many rows, whole boxes decide.
 _PATIENCE = 1024
+_TOGETHER = 8
 
 
 class KdQueries(NamedTuple):
@@ -42,8 +46,7 @@ class KdQueries(NamedTuple):
 
 @generated(float)
 def _key_limit(code: Code, norm: Formula, bound: Lanes) -> Lanes:
-    """The largest key of a row within `bound`, allowing for rounding and underflow."""
-    return norm.to_key(bound * (1 + 1e-9)) * (1 + 1e-9) + SMALLEST_SAFE_KEY
+    return norm.key_limit(bound)
 
 
 @generated(float)
@@ -65,27 +68,30 @@ def _box_key(code: Code, queries: Any, query: Lanes, boxes: Memory, node: Lanes)
     return norm.key(against(queries.coordinates, query, nearest, norm.weights))
 
 
+def _panel_reader(tree: Any, start: Lanes, size: Lanes, columns: Lanes) -> Callable[[Lanes], Lanes]:
+    values: Memory = tree.values
+    if len(values.shape) == 1:
+        return lambda column: values.load(start * columns + column * size, PANEL_ROWS)
+    places = [start + minimum(size - 1, lane) for lane in range(PANEL_ROWS)]
+    firsts = [tree.rows.load(place).to(I64, unsigned=True) * columns for place in places]
+    return lambda column: values.code.gather([values.load(first + column) for first in firsts])
+
+
 @generated(int)
 def _panel_keys(
     code: Code,
     queries: Any,
     query: Lanes,
-    values: Memory,
+    tree: Any,
     start: Lanes,
     size: Lanes,
     limit: Lanes,
     keys: Memory,
 ) -> Lanes:
     """Store a panel's keys, and return a bit for each row within the limit."""
-    first = start * queries.coordinates.shape[1]
-    columns = against(
-        queries.coordinates,
-        query,
-        lambda column, _: values.load(first + column * size, PANEL_ROWS).to(F64),
-        queries.norm.weights,
-    )
-    columns.rows, columns.striped = PANEL_ROWS, False
-    found: Lanes = queries.norm.key(columns)
+    read = _panel_reader(tree, start, size, queries.coordinates.shape[1])
+    norm: Formula = queries.norm
+    found = norm.key(against_panel(queries.coordinates, query, read, norm.weights))
     keys.store(0, found)
     return found.bits_at_most(limit) & (code.constant(I64, 1) << size) - 1
 
@@ -125,26 +131,30 @@ def search(
         patience = visited + _PATIENCE + 8 * k
         while node >= 0:
             while links[node, CHILD]:
+                child = int(links[node, CHILD])
                 if visited < patience:
                     axis = links[node, AXIS]
                     own = queries.coordinates[query, axis]
                     left, right = tree.edges[node, 0], tree.edges[node, 1]
-                    goes_right = own - left > right - own
-                    edge = min(left, own) if goes_right else max(right, own)
+                    # Queries come in order, so most go the way that the last one went.
+                    if as_branch(own - left > right - own):
+                        node, other, edge = child + 1, child, min(left, own)
+                    else:
+                        node, other, edge = child, child + 1, max(right, own)
                     bound = _edge_key(norm, axis, own, edge)
                 else:
-                    left = _box_key(queries, query, tree.boxes, links[node, CHILD])
-                    right = _box_key(queries, query, tree.boxes, links[node, CHILD] + 1)
-                    goes_right, bound = right < left, max(left, right)
-                stack[top] = links[node, CHILD] + (not goes_right)
+                    left = _box_key(queries, query, tree.boxes, child)
+                    right = _box_key(queries, query, tree.boxes, child + 1)
+                    node, other = (child + 1, child) if right < left else (child, child + 1)
+                    bound = max(left, right)
+                stack[top] = other
                 scratch[PANEL_ROWS + top] = bound
                 top += bound <= limit
-                node = links[node, CHILD] + goes_right
             stop = links[node, STOP]
             for start in range(links[node, START], stop, PANEL_ROWS):
                 size = min(PANEL_ROWS, stop - start)
                 visited += size
-                marked = _panel_keys(queries, query, tree.values, start, size, limit, scratch)
+                marked = _panel_keys(queries, query, tree, start, size, limit, scratch)
                 while marked:
                     # With no radius yet, the nearest rows go first and rule out the rest.
                     chosen = (
@@ -179,24 +189,30 @@ def search(
     return visited
 
 
+@generated(None)
+def _descend(
+    code: Code, tree: Any, coordinates: Memory, first: Lanes, levels: Lanes, homes: Memory
+) -> None:
+    """Several descents at once keep the processor busy while each waits for its next node."""
+    queries = [minimum(first + i, homes.shape[0] - 1) for i in range(_TOGETHER)]
+    nodes = [Variable(code.constant(I64, 0)) for _ in queries]
+
+    def link(node: Variable, field: int) -> Lanes:
+        number: Lanes = tree.links.load(4 * node.get() + field)
+        return number.to(I64, unsigned=True)
+
+    with code.loop(0, levels):
+        for query, node in zip(queries, nodes, strict=True):
+            own = coordinates.load(query * coordinates.shape[1] + link(node, AXIS)).to(F64)
+            side = (own > tree.edges.load(2 * node.get())).to(I64, unsigned=True)
+            child = link(node, CHILD)
+            node.set(child + side + (node.get() - side & (child - 1).shift_signed(63)))
+    for query, node in zip(queries, nodes, strict=True):
+        homes.store(query, link(node, START).to(I32))
+
+
 @kernel
-def find_homes(tree: KdNodes, coordinates: Array, shift: int, homes: Array) -> None:
-    """About where each query falls among the rows, in units of 2 ** shift rows."""
-    links, together = tree.links, 16
-    for first in range(0, len(homes), together):
-        stop = min(first + together, len(homes))
-        for query in range(first, stop):
-            homes[query] = 0
-        # Several descents at once keep the processor busy while each waits for its next node.
-        moving = True
-        while moving:
-            moving = False
-            for query in range(first, stop):
-                node = homes[query]
-                descends = (links[node, STOP] - links[node, START]) >> shift > 0
-                axis = links[node, AXIS] * descends
-                child = links[node, CHILD] + (coordinates[query, axis] > tree.edges[node, 0])
-                homes[query] = child if descends else node
-                moving |= descends
-        for query in range(first, stop):
-            homes[query] = links[homes[query], START] >> shift
+def find_homes(tree: KdNodes, coordinates: Array, levels: int, homes: Array) -> None:
+    """Where each query falls among the rows, so many levels down. A leaf leads to itself."""
+    for first in range(0, len(homes), _TOGETHER):
+        _descend(tree, coordinates, first, levels, homes)

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -142,7 +143,7 @@ class Lanes:
             (self.pick(range(first, first + width)) <= limit).mask_bits() << first
             for first in range(0, self.width, width)
         ]
-        return functools.reduce(Lanes.__or__, parts)
+        return functools.reduce(operator.or_, parts)
 
     def lowest_bit(self) -> Lanes:
         """The place of the lowest set bit of a 64-bit integer, which must have one."""
@@ -355,3 +356,13 @@ def lowest_bit(code: Code, bits: Lanes) -> Lanes:
 @generated(int)
 def count_bits(code: Code, bits: Lanes) -> Lanes:
     return bits.apply("ctpop")
+
+
+@generated(int)
+def as_branch(code: Code, condition: Lanes) -> Lanes:
+    """A condition for the processor to guess at, where LLVM would make it wait for the answer."""
+    taken = Variable(code.constant(I64, 0))
+    with code.when(condition):
+        code.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        taken.set(code.constant(I64, 1))
+    return taken.get()

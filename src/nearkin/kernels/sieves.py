@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple, Protocol
 
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.columns import PANEL_ROWS, against
+from nearkin.kernels.columns import PANEL_ROWS, against_panel
 from nearkin.kernels.compile import operation
-from nearkin.kernels.formulas import SMALLEST_SAFE_KEY, Formula
-from nearkin.kernels.lanes import F64, Code, Lanes, generated, maximum
+from nearkin.kernels.formulas import Formula
+from nearkin.kernels.lanes import Code, Lanes, generated
 
 
 class Sieve(Protocol):
@@ -32,15 +32,12 @@ class OpenSieve(NamedTuple):
 def _sift_columns(code: Code, sieve: Any, query: Lanes, first: Lanes, limit: Lanes) -> Lanes:
     formula: Formula = sieve.formula
 
-    def read_rows(column: Lanes, width: int) -> Lanes:
+    def read_column(column: Lanes) -> Lanes:
         values: Lanes = sieve.columns.load(column * sieve.columns.shape[1] + first, PANEL_ROWS)
-        return values.to(F64)
+        return values
 
-    columns = against(sieve.queries, query, read_rows, formula.weights)
-    columns.rows, columns.striped = PANEL_ROWS, False
-    # The sum is taken in another order than the ruler's, so its last bits may differ.
-    most = maximum(formula.to_key(limit * (1 + 1e-9)), SMALLEST_SAFE_KEY)
-    return (~(formula.key(columns) > most)).mask_bits()
+    keys = formula.key(against_panel(sieve.queries, query, read_column, formula.weights))
+    return (~(keys > formula.key_limit(limit))).mask_bits()
 
 
 class ColumnSieve(NamedTuple):

@@ -40,7 +40,7 @@ _ANY_VOTE = math.ulp(0.0)
 def count_votes(
     rule: VoteRule,
     neighbors: tuple[Ints, Floats, Ints, Ints],
-    voters: tuple[Ints, Floats, Floats, Ints, Floats],
+    voters: tuple[Array, Floats, Floats, Ints, Floats],
     given: tuple[Ints, Ints, Floats, float],
     scratch: tuple[Floats, Floats, Codes],
     weights: Floats,
@@ -109,7 +109,7 @@ def count_votes(
 @inline
 def _add_up(
     rows: Ints,
-    labels: Ints,
+    labels: Array,
     row_weights: Floats,
     class_weights: Floats,
     weights: Floats,

@@ -115,7 +115,7 @@ class Model:
         return replace(self, features=features, rows=rows, outputs=outputs, calibration=None)
 
     def __len__(self) -> int:
-        return len(self.outputs[0].labels)
+        return len(self.outputs[0])
 
     @property
     def classes(self) -> Array:

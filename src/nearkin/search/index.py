@@ -13,6 +13,9 @@ from nearkin.metrics import Metric, Points, count
 
 Places: TypeAlias = slice | Ints
 
+# The index of a larger table must add well under its size, even at some cost in speed.
+MOST_COPIED_BYTES = 1 << 27
+
 
 class Index(ABC):
     """Rows arranged for search. Once built it never changes, so threads can share it."""

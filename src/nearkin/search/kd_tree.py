@@ -13,11 +13,11 @@ from nearkin.kernels.collector import Collector
 from nearkin.kernels.columns import PANEL_ROWS, SEQUENTIAL
 from nearkin.kernels.compile import bind
 from nearkin.kernels.kd_build import CHILD, FEWEST_ROWS, START, STOP, KdNodes
-from nearkin.metrics import Metric, Points, count
+from nearkin.metrics import Metric, Points, count, take
 from nearkin.metrics.embedding import Embedding
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.copies import sort_into_groups
-from nearkin.search.index import Index, collecting_cost
+from nearkin.search.index import MOST_COPIED_BYTES, Index, collecting_cost
 from nearkin.search.workload import Workload
 from nearkin.threads import run_all, run_spans, thread_count
 
@@ -70,17 +70,18 @@ class KdTree(Index):
         return run
 
     def order(self, queries: Points, n_jobs: int | None) -> Ints | None:
-        shift = max(7, self.size.bit_length() - 14)
-        if self.size >> shift < 16 or self._leaf_rows() >> shift:
+        # Groups of about a leaf, but no more than can be counted within the cache.
+        levels = min((self.size // self._leaf_rows()).bit_length(), 14)
+        if levels < 5:
             return None
-        coordinates, _ = self._embedding.place(queries, n_jobs)
-        homes = np.empty(len(coordinates), np.uint32)
-        run_spans(
-            lambda rows: kd_search.find_homes(self._tree, coordinates[rows], shift, homes[rows]),
-            len(homes),
-            30,
-            n_jobs,
-        )
+        shift, homes = self.size.bit_length() - levels - 1, np.empty(count(queries), np.int32)
+
+        def work(rows: slice) -> None:
+            coordinates, _ = self._embedding.place(take(queries, rows))
+            kd_search.find_homes(self._tree, coordinates, levels, homes[rows])
+            homes[rows] >>= shift
+
+        run_spans(work, len(homes), 2 * levels, n_jobs)
         return sort_into_groups(homes, (self.size >> shift) + 1)[1]
 
     def query_cost(self, k: int) -> float:
@@ -147,7 +148,7 @@ def _sweeping_cost(rows: int, columns: int, k: int) -> float:
 
 def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None) -> KdNodes:
     """Split the top of the tree here, then grow each subtree on a thread, in nodes of its own."""
-    rows, columns = coordinates.shape
+    (rows, columns), copies = coordinates.shape, coordinates.nbytes <= MOST_COPIED_BYTES
     # Subtrees leave most of their room unused, and pages never touched cost nothing.
     room = 4 * (rows // FEWEST_ROWS) + 3 if leaf_rows < rows else 1
     tree = KdNodes(
@@ -155,7 +156,7 @@ def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None
         np.empty((room, 2)),
         np.empty((room, 2, columns), coordinates.dtype),
         np.arange(rows, dtype=np.uint32),
-        np.zeros(rows * columns + PANEL_ROWS, coordinates.dtype),
+        np.zeros(rows * columns + PANEL_ROWS if copies else 0, coordinates.dtype),
     )
     tree.links[0] = 0, rows, 0, 0
 
@@ -176,4 +177,4 @@ def _build(coordinates: Array, gains: Floats, leaf_rows: int, n_jobs: int | None
     jobs = zip(roots[largest_first].tolist(), frees[largest_first].tolist(), strict=True)
     run_all(grow, list(jobs), n_jobs)
     kd_build.fill(coordinates, tree, 0, top)
-    return tree
+    return tree if copies else tree._replace(values=coordinates)

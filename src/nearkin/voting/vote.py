@@ -97,7 +97,7 @@ class Vote:
             float(diagonal),
         )
         self._voters = (
-            frozen(voters.labels),
+            frozen(voters.codes),
             frozen(voters.weights),
             frozen(class_weights(settings.class_weight, voters)),
             frozen(voters.sizes),

@@ -1,7 +1,8 @@
 """The training rows as the vote sees them: a class and a weight for each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,26 +20,38 @@ class Voters:
     """For one output. A shard may list only some rows, with the sizes and masses of them all."""
 
     classes: Array
-    labels: Ints  # for each row, its place in `classes`
+    codes: Array  # for each row, its place in `classes`; one byte each where that is enough
     weights: Floats  # for each row; empty if all are 1
     sizes: Ints  # for each class, its rows of a weight above 0
     masses: Floats  # for each class, the summed weight of its rows
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The codes in a type that is safe for arithmetic. Fit and predict do without it."""
+        return self.codes.astype(np.int64)
 
     @classmethod
     def of(cls, labels: Labels, weights: Floats = _UNWEIGHTED) -> "Voters":
         classes, codes = labels
         sizes = np.bincount(codes[weights > 0] if len(weights) else codes, minlength=len(classes))
         masses = np.bincount(codes, weights, len(classes)) if len(weights) else sizes
-        return cls(classes, codes, weights, sizes, masses.astype(np.float64))
+        return cls(classes, _narrowed(codes, classes), weights, sizes, masses.astype(np.float64))
 
     def take(self, rows: Ints) -> "Voters":
         """Only these rows, as for a fold. Every class keeps its number."""
         weights = self.weights[rows] if len(self.weights) else self.weights
-        return Voters.of(Labels(self.classes, self.labels[rows]), weights)
+        return Voters.of(Labels(self.classes, self.codes[rows]), weights)
+
+    def listing(self, codes: Array, weights: Floats) -> "Voters":
+        """Other rows, under these sizes and masses."""
+        return replace(self, codes=_narrowed(codes, self.classes), weights=weights)
 
     def left_out(self, rows: slice | Ints) -> Ints:
         """The class that shrinks when each of these rows is left out; -1 for a row of weight 0."""
-        labels = self.labels[rows]
+        labels = self.codes[rows].astype(np.int64)
         return np.where(self.weights[rows] > 0, labels, -1) if len(self.weights) else labels
 
     def with_classes(self, classes: Array) -> "Voters":
@@ -51,8 +64,8 @@ class Voters:
         places = np.searchsorted(every, self.classes)
         sizes, masses = np.zeros(len(every), np.int64), np.zeros(len(every))
         sizes[places], masses[places] = self.sizes, self.masses
-        labels = self.labels if places[-1] == len(places) - 1 else places[self.labels]
-        return Voters(every, labels, self.weights, sizes, masses)
+        codes = self.codes if places[-1] == len(places) - 1 else places[self.codes]
+        return Voters(every, _narrowed(codes, every), self.weights, sizes, masses)
 
     def extended(self, more: "Voters") -> "Voters":
         """These rows and then those, which may bring new classes."""
@@ -64,11 +77,15 @@ class Voters:
         weights = old.weights
         if len(weights) or len(more.weights):
             weights = appended(old._every_weight(), more._every_weight())
-        labels = appended(old.labels, places[more.labels])
-        return Voters(old.classes, labels, weights, sizes, masses)
+        codes = appended(old.codes, _narrowed(places, old.classes)[more.codes])
+        return Voters(old.classes, codes, weights, sizes, masses)
 
     def _every_weight(self) -> Floats:
-        return self.weights if len(self.weights) else np.ones(len(self.labels))
+        return self.weights if len(self.weights) else np.ones(len(self))
+
+
+def _narrowed(codes: Array, classes: Array) -> Array:
+    return codes.astype(np.uint8 if len(classes) <= 256 else np.uint32, copy=False)
 
 
 def read_voters(
@@ -115,13 +132,14 @@ def check_voters(outputs: Sequence[Voters], rows: int) -> None:
 
 
 def _is_sound(voters: Voters, weights: Floats, rows: int) -> bool:
-    classes, labels = voters.classes, voters.labels
-    arrays = (labels, voters.sizes, voters.weights, voters.masses)
+    classes, labels = voters.classes, voters.codes
+    arrays = (voters.sizes, voters.weights, voters.masses)
     return bool(
-        [array.dtype.name for array in arrays] == ["int64", "int64", "float64", "float64"]
+        [array.dtype.name for array in arrays] == ["int64", "float64", "float64"]
         and classes.shape == voters.sizes.shape == voters.masses.shape == (classes.size,)
         and labels.shape == (rows,)
-        and 0 <= labels.min() <= labels.max() < len(classes)
+        and labels.dtype in (np.uint8, np.uint32)
+        and labels.max() < len(classes)
         and weights.shape in ((0,), (rows,))
         and np.array_equal(voters.weights, weights)
         and ((weights >= 0) & (weights < np.inf)).all()
@@ -131,10 +149,10 @@ def _is_sound(voters: Voters, weights: Floats, rows: int) -> bool:
     )
 
 
-def alike(outputs: Sequence[Voters]) -> Ints:
+def alike(outputs: Sequence[Voters]) -> Array:
     """A number for each row, shared only by rows that vote alike in every output."""
-    tags, weights = outputs[0].labels, outputs[0].weights
-    others = [voters.labels for voters in outputs[1:]]
+    tags, weights = outputs[0].codes, outputs[0].weights
+    others = [voters.codes for voters in outputs[1:]]
     if len(weights):
         others.append(np.unique(weights, return_inverse=True)[1])
     bound = len(outputs[0].classes)
@@ -142,5 +160,5 @@ def alike(outputs: Sequence[Voters]) -> Ints:
         span = int(codes.max()) + 1
         if bound * span > 2**62:
             tags, bound = np.unique(tags, return_inverse=True)[1], len(tags)
-        tags, bound = tags * span + codes, bound * span
+        tags, bound = tags.astype(np.int64) * span + codes, bound * span
     return tags
