@@ -93,15 +93,15 @@ class DotCoding(Coding):
         if self.processor.dot_of_two:
             # Two products of at most 180 * 90 do not saturate.
             self.largest_code = 90
-        if self.processor.unsigned_queries:
-            self.query_shift = self.largest_code
+        if self.processor.unsigned_rows:
+            self.row_shift = self.largest_code
 
     def accumulate(self, sums: Lanes, query: Lanes, rows: Lanes) -> Lanes:
         code, processor = sums.code, self.processor
         if processor.dot_of_four:
-            return code.call(processor.dot_of_four, sums.value.type, sums, query, rows)
+            return code.call(processor.dot_of_four, sums.value.type, sums, rows, query)
         if processor.dot_of_two:
-            return sums + code.call(processor.dot_of_two, sums.value.type, query, rows)
+            return sums + code.call(processor.dot_of_two, sums.value.type, rows, query)
         (a, b), (c, d) = _halves(query.viewed_as(I16)), _halves(rows.viewed_as(I16))
         return sums + a * c + b * d
 

@@ -16,7 +16,7 @@ class Processor(NamedTuple):
     dot_of_two: str | None = None  # two products of bytes in each 16-bit lane, saturating
     dot_of_shorts: str | None = None  # two products of 16-bit lanes in each 32-bit lane
     gaps_of_eight: str | None = None  # eight absolute differences of bytes in each 64-bit lane
-    unsigned_queries: bool = False  # the dot product takes one side as unsigned
+    unsigned_rows: bool = False  # the dot product takes one side as unsigned
 
 
 PROCESSORS = {
@@ -26,7 +26,7 @@ PROCESSORS = {
         tile_vectors=4,
         dot_of_four="llvm.x86.avx512.vpdpbusd.512",
         gaps_of_eight="llvm.x86.avx512.psad.bw.512",
-        unsigned_queries=True,
+        unsigned_rows=True,
     ),
     "avx512": Processor(
         frozenset({"avx512bw"}),
@@ -35,7 +35,7 @@ PROCESSORS = {
         dot_of_two="llvm.x86.avx512.pmaddubs.w.512",
         dot_of_shorts="llvm.x86.avx512.pmaddw.d.512",
         gaps_of_eight="llvm.x86.avx512.psad.bw.512",
-        unsigned_queries=True,
+        unsigned_rows=True,
     ),
     "avx-vnni": Processor(
         frozenset({"avxvnni", "avx2"}),
@@ -43,7 +43,7 @@ PROCESSORS = {
         tile_vectors=2,
         dot_of_four="llvm.x86.avx512.vpdpbusd.256",
         gaps_of_eight="llvm.x86.avx2.psad.bw",
-        unsigned_queries=True,
+        unsigned_rows=True,
     ),
     "avx2": Processor(
         frozenset({"avx2"}),
@@ -52,7 +52,7 @@ PROCESSORS = {
         dot_of_two="llvm.x86.avx2.pmadd.ub.sw",
         dot_of_shorts="llvm.x86.avx2.pmadd.wd",
         gaps_of_eight="llvm.x86.avx2.psad.bw",
-        unsigned_queries=True,
+        unsigned_rows=True,
     ),
     "arm-dot": Processor(
         frozenset({"dotprod"}),

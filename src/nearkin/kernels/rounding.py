@@ -51,7 +51,6 @@ class Panels(NamedTuple):
     """All rows, cell by cell, each cell padded to whole panels with copies of its last row."""
 
     codes: Array  # (panels, words, panel rows * word bytes) uint8
-    biases: Array  # (panels, blocks, panel rows) int32: takes back the queries' shift
     terms: Array  # (panels, 2, panel rows) float32: offset and factor
     rows: Array  # (panels * panel rows,) int32
     starts: Ints  # (cells + 1,), in rows
@@ -121,7 +120,7 @@ class Group:
         return step
 
     def write(self, codes: Memory, slot: Lanes, shift: int, biases: Memory | None) -> Rounded:
-        """Store the codes as rows `slot` onward."""
+        """Store the codes as rows `slot` onward. A query's `biases` take back the rows' shift."""
         code, coding = self.code, self.coding
         panel_rows = codes.shape[2] // coding.word_bytes
         panel, lane = slot // panel_rows, slot - slot // panel_rows * panel_rows
@@ -142,7 +141,7 @@ class Group:
                 place = (panel * self.words + word) * panel_rows + lane
                 codes.store(place * coding.word_bytes, packed.viewed_as(I8))
             if biases and coding.has_own_step:
-                low, high = (half.get() * -coding.query_shift for half in halves)
+                low, high = (half.get() * -coding.row_shift for half in halves)
                 bias = (low & 0xFFFF) | high << 16 if coding.sum_type == I16 else low + high
                 line = panel * biases.shape[1] + block // coding.block_words
                 biases.store(line * panel_rows + lane, bias)
@@ -175,7 +174,7 @@ def _round_group(
     for lane in range(len(rows), 2 * len(rows)):
         placed[0].prefetch_row(numbers.load(minimum(done + lane, numbers.shape[0] - 1)).to(I64))
     group = Group(code, frames, cell, placed, rows, scratch)
-    rounded = group.write(panels.codes, slot, coding.row_shift, panels.biases)
+    rounded = group.write(panels.codes, slot, coding.row_shift, None)
     offset, factor = coding.row_terms(rounded)
     real = panels.starts.load(cell) + panels.sizes.load(cell) - slot > code.count(len(rows))
     place = slot + slot // coding.panel_rows * coding.panel_rows

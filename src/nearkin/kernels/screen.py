@@ -44,6 +44,7 @@ class Workspace(NamedTuple):
     visitors: Ints  # (slots,)
     scratch: Array  # for `Group`
     codes: Array  # (groups, words, group rows * word bytes)
+    biases: Array  # (groups, blocks, group rows) int32
     terms: Array  # (5, slots) float32
     values: Array  # (tile queries, block rows) float32
     least: Array  # (tile queries,) float32
@@ -59,7 +60,7 @@ def _round_visitors(
     coding = coding_for(frames.norm)
     queries = [work.visitors.load(minimum(slot + i, count - 1)) for i in range(coding.group_rows)]
     group = Group(code, frames, cell, placed, queries, work.scratch)
-    rounded = group.write(work.codes, slot, coding.query_shift, None)
+    rounded = group.write(work.codes, slot, coding.query_shift, work.biases)
     limit = coding.limit(rounded, code.gather([work.reaches.load(query) for query in queries]))
     for line, term in enumerate([*rounded, coding.gain(rounded), limit]):
         work.terms.store(line * work.terms.shape[1] + slot, term)

@@ -31,20 +31,16 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
     """The integer totals of a panel: one line of its rows for each query."""
     code, size, words = panel.code, coding.word_bytes, panels.codes.shape[1]
     vectors, vector_bytes = range(coding.processor.tile_vectors), coding.vector_rows * size
-    group = slot // coding.group_rows
+    group, queries = slot // coding.group_rows, range(TILE_QUERIES)
     first_query_word = (group * (words - 1) * coding.group_rows + slot) * size
 
     def block_totals(block: Lanes) -> list[Lanes]:
-        starts = [code.constant(I8, 0, vector_bytes) for _ in vectors]
+        starts = [code.constant(I32, 0, vector_bytes // 4)] * TILE_QUERIES
         if coding.has_own_step:
-            line = (panel * panels.biases.shape[1] + block // coding.block_words) * len(vectors)
-            starts = [
-                panels.biases.load((line + v) * coding.vector_rows, coding.vector_rows)
-                for v in vectors
-            ]
-        sums = [
-            [Variable(s.viewed_as(coding.sum_type)) for s in starts] for _ in range(TILE_QUERIES)
-        ]
+            line = group * (work.biases.shape[1] - 1) + block // coding.block_words
+            first = line * coding.group_rows + slot
+            starts = [work.biases.load(first + q).splat(vector_bytes // 4) for q in queries]
+        sums = [[Variable(start.viewed_as(coding.sum_type)) for _ in vectors] for start in starts]
         with code.loop(block, minimum(block + coding.block_words, words)) as word:
             line = (panel * words + word) * len(vectors)
             rows = [panels.codes.load((line + v) * vector_bytes, vector_bytes) for v in vectors]

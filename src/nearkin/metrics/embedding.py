@@ -70,8 +70,10 @@ class Embedding:
 
         return Embedding(self.norm, second if first is None else both)
 
-    def dimensions(self, points: Points) -> int:
-        return int(self.place(take(points, slice(0, 1)))[0].shape[1])
+    def place_first(self, points: Points) -> Array:
+        """One row's coordinates, which show how many there are and of what type."""
+        first: Array = self.place(take(points, slice(0, 1)))[0][0]
+        return first
 
 
 def _vectors_of(points: Points) -> Array:

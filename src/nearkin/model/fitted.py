@@ -31,6 +31,7 @@ from nearkin.voting import (
     Vote,
     Voters,
     VoteSettings,
+    check_count,
     check_k,
     check_voters,
     for_each_output,
@@ -66,8 +67,10 @@ class Model:
         n_jobs: int | None = None,
     ) -> Model:
         """`classes` may name classes that no row has yet."""
+        # The labels go first, so that their working memory is free before the rows are copied.
+        outputs = read_voters(y, sample_weight, None, classes)
         fitted, points = Features.fit(X, features or FeatureSettings(), n_jobs=n_jobs)
-        outputs = read_voters(y, sample_weight, count(points), classes)
+        check_count(len(outputs[0]), count(points))
         rows = TrainingRows.of(points, fitted.metric, outputs, search or SearchSettings())
         return cls(fitted, rows, tuple(outputs), vote or VoteSettings())._checked()
 
@@ -247,7 +250,7 @@ class Model:
             winners[places] = vote.winners(neighbors, places, left_out, blend)
 
         self._visit(queries, total, consume, n_jobs)
-        labels: Array = vote.voters.classes[winners]
+        labels: Array = vote.voters.classes.take(winners)
         return labels
 
     def _answers(

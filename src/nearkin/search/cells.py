@@ -108,4 +108,4 @@ def _mixed(rows: int) -> Array:
 
 def locating_cost(columns: int, cells: int) -> float:
     """Nanoseconds to find one point's home."""
-    return 15 + 0.25 * columns + max(cells, 16) * (0.12 + columns / 44)
+    return 30 + 0.25 * columns + max(cells, 16) * (0.35 + columns / 44)

@@ -14,16 +14,18 @@ from nearkin.kernels.columns import PANEL_ROWS, SEQUENTIAL
 from nearkin.kernels.compile import bind
 from nearkin.kernels.kd_build import CHILD, FEWEST_ROWS, START, STOP, KdNodes
 from nearkin.metrics import Metric, Points, count, take
-from nearkin.metrics.embedding import Embedding
+from nearkin.metrics.embedding import Embedding, scattered
 from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.index import MOST_COPIED_BYTES, Index, collecting_cost
+from nearkin.search.lists import Lists, least_capacity
 from nearkin.search.workload import Workload
 from nearkin.threads import run_all, run_spans, thread_count
 
 # Twice, for the top of the tree and a subtree, each of which is at most twice UNEVEN_DEPTH deep.
 _STACK = 4 * kd_build.UNEVEN_DEPTH + 2
 _ROWS_WORTH_A_THREAD = 4_000
+_TRIAL_QUERIES = 32
 
 
 class KdTree(Index):
@@ -42,6 +44,7 @@ class KdTree(Index):
         self._row_error = float(errors.max()) if self._embedding.lift else 0.0
         self._columns = coordinates.shape[1]
         self._dimension = workload.dimension if workload else self._columns
+        self._visits: float | None = None
         self._keys_are_exact = self._embedding.is_the_metric and self._columns <= SEQUENTIAL
         self._tree = _build(coordinates, self._gains(), self._leaf_rows(), n_jobs)
 
@@ -85,7 +88,17 @@ class KdTree(Index):
         return sort_into_groups(homes, (self.size >> shift) + 1)[1]
 
     def query_cost(self, k: int) -> float:
-        return _walking_cost(self.size, self._columns, self._dimension, k)
+        visits = self._visits or _likely_visits(self.size, self._columns, self._dimension, k)
+        return _walking_cost(visits, self._columns, k, self._tree.values.nbytes)
+
+    def try_out(self, queries: Points, k: int) -> float:
+        """The rows that a typical one of these queries meets. `query_cost` then goes by it."""
+        few = take(queries, scattered(count(queries), _TRIAL_QUERIES))
+        lists = Lists(count(few), k, least_capacity(k), ties=False)
+        visits = []
+        lists.gather(lambda: visits.append(self.collect(few, lists.collector)))
+        self._visits = visits[0] / max(1, count(few))
+        return self._visits
 
     def _embedding_of(self, metric: Metric) -> Embedding:
         embedding = metric.box_embedding()
@@ -109,7 +122,7 @@ class PanelScan(KdTree):
     algorithm = "brute"
 
     def query_cost(self, k: int) -> float:
-        return _sweeping_cost(self.size, self._columns, k)
+        return _sweeping_cost(self.size, self._columns, k) * _slowness(self._tree.values.nbytes)
 
     def _embedding_of(self, metric: Metric) -> Embedding:
         assert isinstance(metric, FormulaMetric)
@@ -119,27 +132,35 @@ class PanelScan(KdTree):
         return self.size
 
 
-def tree_cost(workload: Workload) -> float:
-    """Nanoseconds to build a tree and answer the queries."""
-    rows, columns = workload.rows, workload.columns
-    building = 100_000 + rows * (3 * math.log2(1 + rows / PANEL_ROWS) + 6 * columns)
-    return building + workload.queries * _walking_cost(
-        rows, columns, workload.dimension, workload.k
-    )
+def tree_cost(workload: Workload, visits: float | None) -> float:
+    """Nanoseconds to build a tree and answer queries that each meet `visits` rows, if known."""
+    rows, columns, k = workload.rows, workload.columns, workload.k
+    building = 200_000 + rows * (4 * math.log2(1 + rows / PANEL_ROWS) + 6 * columns)
+    visits = visits or _likely_visits(rows, columns, workload.dimension, k)
+    return building + workload.queries * _walking_cost(visits, columns, k, workload.size)
 
 
-def panel_cost(rows: int, columns: int, queries: int, k: int) -> float:
-    return 80_000 + 1.5 * rows * columns + queries * _sweeping_cost(rows, columns, k)
+def panel_cost(vectors: Array, queries: int, k: int) -> float:
+    sweeping = _sweeping_cost(*vectors.shape, k) * _slowness(vectors.nbytes)
+    return 80_000 + 1.5 * vectors.size + queries * sweeping
 
 
-def _walking_cost(rows: int, columns: int, dimension: float, k: int) -> float:
+def _slowness(size: int) -> int:
+    """Leaves that have no copy of their rows must gather them at each visit."""
+    return 1 if size <= MOST_COPIED_BYTES else 3
+
+
+def _likely_visits(rows: int, columns: int, dimension: float, k: int) -> float:
     """The rows visited grow exponentially with the dimensions that they fill.
 
     Boxes follow the columns and not the rows, so many columns cost even where they are not filled.
     """
     dimension = min(columns, max(1.2 * dimension, columns / 2.5), 40)
-    visited = min(rows, (18 + 1.2 * k) * 1.85**dimension)
-    return 200 + visited * (1.6 + 0.25 * columns) + collecting_cost(k, 2 * k)
+    return float(min(rows, (24 + 1.5 * k) * 1.85**dimension))
+
+
+def _walking_cost(visits: float, columns: int, k: int, size: int) -> float:
+    return 200 + visits * (1 + 0.22 * columns) * _slowness(size) + collecting_cost(k, 2 * k)
 
 
 def _sweeping_cost(rows: int, columns: int, k: int) -> float:

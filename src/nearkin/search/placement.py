@@ -19,7 +19,7 @@ class Placement:
         self, embedding: Embedding, points: Points, n_jobs: int | None, *, keep: bool = False
     ) -> None:
         self.embedding, self._points, self._n_jobs = embedding, points, n_jobs
-        self.rows, self.columns = count(points), embedding.dimensions(points)
+        self.rows, self.columns = count(points), len(embedding.place_first(points))
         keep |= embedding.lift is None or self.rows * self.columns <= _FEW_VALUES
         self._kept = embedding.place(points, n_jobs) if keep else None
 

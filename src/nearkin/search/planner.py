@@ -9,6 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
 
 from nearkin.metrics import Metric, Points, count
 from nearkin.metrics.vectors import FormulaMetric
@@ -22,6 +25,7 @@ ALGORITHMS = ("auto", "brute", "kd_tree", "ball_tree", "cover_tree")
 _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
 # A job this short is not worth the seconds that an index takes to compile on its first use.
 _TRIFLE = 1_500_000
+_WORTH_A_TRIAL = 10_000_000
 # So many single rows in turn suggest a loop, which will ask for many times more.
 _LOOP = 32
 
@@ -60,6 +64,7 @@ class Planner:
         self._rows = count(points)
         self._plan: Plan | None = None
         self._asked = self._next_review = 0
+        self._visits: float | None = None  # the rows that a query met in a tree, if one was tried
 
     def plan(self, queries: int, k: int, n_jobs: int | None, asked: Points | None) -> Plan:
         self._asked += queries
@@ -74,21 +79,26 @@ class Planner:
         if self._algorithm not in ("auto", "brute"):
             tree = _BALLS.get(self._algorithm, kd_tree.KdTree)
             return self._plan or Plan(tree(self._points, self._metric, n_jobs), "it was asked for")
-        best = min(self._options(queries, k, n_jobs, asked), key=lambda option: option.cost)
+        own_scan = best_scan(self._points, self._metric, queries)
+        if own_scan is not Scan:
+            if self._plan and isinstance(self._plan.index, own_scan):
+                return self._plan
+            return Plan(own_scan(self._points, self._metric), "this metric has a scan of its own")
+        best, *rivals = sorted(self._options(queries, k, n_jobs, asked), key=attrgetter("cost"))
         if self._plan and queries * self._plan.index.query_cost(k) <= 1.1 * best.cost:
             return self._plan
-        return Plan(best.build(), best.reason)
+        index = best.build()
+        if type(index) is kd_tree.KdTree and asked is not None and best.cost > _WORTH_A_TRIAL:
+            # A sample misjudges some data by far, so the tree is tried before it is trusted.
+            self._visits = index.try_out(asked, k)
+            if rivals[0].cost < queries * index.query_cost(k):
+                return Plan(rivals[0].build(), rivals[0].reason)
+        return Plan(index, best.reason)
 
     def _options(
         self, queries: int, k: int, n_jobs: int | None, asked: Points | None
     ) -> Iterator[_Option]:
         points, metric, rows = self._points, self._metric, self._rows
-        special = best_scan(points, metric, queries)
-        if special is not Scan:
-            held = self._plan and self._plan.index
-            index = held if isinstance(held, special) else special(points, metric)
-            yield _Option(0, lambda: index, "this metric has a scan of its own")
-            return
         scan = Scan(points, metric)
         cost = queries * scan.query_cost(k)
         yield _Option(cost, lambda: scan, "no index would pay for itself on these queries")
@@ -96,7 +106,7 @@ class Planner:
             return
 
         if isinstance(metric, FormulaMetric) and metric.runs_in_panels:
-            cost = kd_tree.panel_cost(rows, metric.columns, queries, k)
+            cost = kd_tree.panel_cost(np.asarray(points), queries, k)
             reason = "the rows are too few or too narrow for anything but a scan in vector lanes"
             yield _Option(cost, lambda: kd_tree.PanelScan(points, metric, n_jobs), reason)
         embedding = metric.embedding()
@@ -105,8 +115,9 @@ class Planner:
         workload = Workload.of(points, embedding, queries, k, asked)
         spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"
         if self._algorithm == "auto":
-            cost, reason = kd_tree.tree_cost(workload), f"{spread}, so a tree visits few of them"
+            cost = kd_tree.tree_cost(workload, self._visits)
+            reason = f"{spread}, so a tree visits few of them"
             yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs, workload), reason)
-        if workload.columns <= screen.MOST_COLUMNS:
+        if screen.suits(workload, has_rival=self._algorithm == "auto"):
             cost, reason = screen.screen_cost(workload), f"{spread}, so 8-bit tiles beat a tree"
             yield _Option(cost, lambda: screen.Screen(points, metric, workload, n_jobs), reason)

@@ -21,17 +21,18 @@ from nearkin.metrics import Metric, Points, count, take
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.frames import fit_frames
-from nearkin.search.index import Index, collecting_cost
+from nearkin.search.index import MOST_COPIED_BYTES, Index, collecting_cost
 from nearkin.search.placement import Placement
 from nearkin.search.reduction import Reduction
 from nearkin.search.workload import Workload, tile_cost
 from nearkin.threads import run_spans
 
 # Above this, a 32-bit total or the allowance for float32 sums could overflow.
-MOST_COLUMNS = 100_000
+_MOST_COLUMNS = 100_000
 _NO_CONTRAST = 0.6
 # Values of k from which bets pay, and from which they do more for noise than cells can.
 _FEWEST_TO_BET, _FEWEST_FOR_ONE_CELL = 10, 24
+_ROW_BYTES = 12  # beside its codes: its number and two terms
 _BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
 
 
@@ -112,10 +113,9 @@ class Screen(Index):
         padding = -sizes % width
         ends = np.repeat(starts[1:], padding)
         rows = np.insert(order.astype(np.int32, copy=False), ends, order[ends - 1])
-        panels, blocks = len(rows) // width, -(-self._words // self._coding.block_words)
+        panels = len(rows) // width
         return Panels(
             aligned((panels, self._words, width * self._coding.word_bytes), np.uint8),
-            aligned((panels, blocks, width), np.int32),
             aligned((panels, 2, width), np.float32),
             rows,
             np.concatenate([[0], np.cumsum(sizes + padding)]),
@@ -149,6 +149,7 @@ class Screen(Index):
             np.empty(groups * group, np.int64),
             self._scratch(),
             np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
+            np.empty((groups, -(-self._words // self._coding.block_words), group), np.int32),
             np.empty((5, groups * group), np.float32),
             aligned((TILE_QUERIES, block), np.float32),
             np.empty(TILE_QUERIES, np.float32),
@@ -157,12 +158,19 @@ class Screen(Index):
         )
 
 
+def suits(workload: Workload, has_rival: bool) -> bool:
+    """On a large table of narrow rows, what the screen keeps for each would rival the table."""
+    own_bytes = workload.rows * (workload.columns + _ROW_BYTES)
+    is_bulky = workload.size > MOST_COPIED_BYTES and own_bytes > 0.56 * workload.size
+    return workload.columns <= _MOST_COLUMNS and not (is_bulky and has_rival)
+
+
 def screen_cost(workload: Workload) -> float:
     """Nanoseconds to build a screen and answer the queries."""
     cells = _cell_count(workload)
-    building = 300_000 + workload.rows * (15 + 0.8 * workload.columns)
+    building = 450_000 + workload.rows * (25 + 0.6 * workload.columns)
     if cells > 1:
-        building += 500_000 + workload.rows * locating_cost(workload.columns, cells)
+        building += 700_000 + workload.rows * locating_cost(workload.columns, cells)
     return building + workload.queries * _screening_cost(workload, cells)
 
 
@@ -180,7 +188,7 @@ def _screening_cost(workload: Workload, cells: int) -> float:
     columns, k = workload.columns, workload.k
     visited = cells if workload.contrast >= _NO_CONTRAST else 1.5 ** min(workload.dimension, 40)
     per_cell = 20 + columns + workload.rows / cells * tile_cost(columns)
-    fixed = 200 + 2 * locating_cost(columns, cells) + 2 * cells
+    fixed = 700 + 2 * locating_cost(columns, cells) + 2 * cells
     measuring = collecting_cost(k, 4 * k) * (2 + columns / 100)
     measuring += workload.blur * workload.rows * (15 + columns / 4)
     return fixed + min(visited, cells) * per_cell + measuring

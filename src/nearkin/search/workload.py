@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.metrics import Points, count, take
 from nearkin.metrics.embedding import Embedding, framed, scattered, typical_frame
+from nearkin.metrics.linear import lengths
 
 _SAMPLE, _PROBES = 400, 16
 _NEAR_RANK, _FAR_RANK = 2, 10
@@ -17,6 +18,8 @@ _NEAR_RANK, _FAR_RANK = 2, 10
 _LARGE_JOB = 1.5e6
 # Narrow rows are looked at for blur alone, and only where any index takes far longer to build.
 _MANY_ROWS = 200_000
+# With so many queries on so few columns, the choice of index matters even in a small job.
+_MANY_QUERIES, _TREE_COLUMNS = 800, 12
 # Codes tell squared distances apart to about this share. A sample shows some blur by mere chance.
 _RESOLUTION, _STRAY_SHARE = 0.04, 0.02
 
@@ -34,6 +37,12 @@ class Workload:
     contrast: float
     # The share of the rows that codes cannot tell apart, because the queries lie far from them all.
     blur: float = 0.0
+    itemsize: int = 8  # of a coordinate
+
+    @property
+    def size(self) -> int:
+        """The bytes of all coordinates."""
+        return self.rows * self.columns * self.itemsize
 
     @property
     def is_large(self) -> bool:
@@ -44,42 +53,49 @@ class Workload:
         cls, points: Points, embedding: Embedding, queries: int, k: int, asked: Points | None = None
     ) -> Workload:
         """`asked` holds some of the queries. Without it they are taken to be like the rows."""
-        rows, columns = count(points), embedding.dimensions(points)
+        first = embedding.place_first(points)
+        rows, columns = count(points), len(first)
         is_narrow = columns < 4
         fewest_rows = _MANY_ROWS if is_narrow else _SAMPLE
-        unseen = cls(rows, columns, queries, k, columns, 0.0)
-        if rows < fewest_rows or not unseen.is_large:
+        unseen = cls(rows, columns, queries, k, columns, 0.0, itemsize=first.itemsize)
+        may_want_a_tree = queries >= _MANY_QUERIES and columns <= _TREE_COLUMNS
+        if rows < fewest_rows or not (unseen.is_large or may_want_a_tree):
             return unseen
         placed, _ = embedding.place(take(points, scattered(rows, _SAMPLE)))
         frame = typical_frame(placed)
         sample = framed(placed, *frame)
-        squares = np.einsum("ij,ij->i", sample, sample)
-        products = np.einsum("ij,kj->ik", sample[:_PROBES], sample[_PROBES:])
-        ranked = np.sort(squares[:_PROBES, None] + squares[_PROBES:] - 2 * products, axis=1)
         blur = 0.0
         if asked is not None and count(asked):
             probes, _ = embedding.place(take(asked, scattered(count(asked), _PROBES)))
-            blur = _blur(framed(probes, *frame), sample, ranked)
+            blur = _blur(framed(probes, *frame), sample)
         if is_narrow:
-            return cls(rows, columns, queries, k, columns, 0.0, blur)
+            return replace(unseen, blur=blur)
+        ranked = np.sort(_squared_distances(sample[:_PROBES], sample[_PROBES:]), axis=1)
         nearest, near, far, typical = np.maximum(
             ranked[:, [0, _NEAR_RANK, _FAR_RANK, _SAMPLE // 2]], 1e-30
         ).T
         # In D dimensions the rows within r grow as r ** D.
-        growth = max(float(np.log(far / near).mean()) / 2, 1e-3)
+        # By the median, since a probe in a clump that the sample hardly sees is far off.
+        growth = max(float(np.sort(np.log(far / near))[_PROBES // 2]) / 2, 1e-3)
         dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
         contrast = float(np.sqrt(nearest / typical).mean())
-        return cls(rows, columns, queries, k, min(dimension, columns), contrast, blur)
+        return replace(unseen, dimension=min(dimension, columns), contrast=contrast, blur=blur)
 
 
 def tile_cost(columns: int) -> float:
     """Nanoseconds to screen one pair."""
-    return 0.12 + columns / 170
+    return 0.15 + columns / 140
 
 
-def _blur(probes: Floats, sample: Floats, between_rows: Floats) -> float:
-    """The share of squared distances between rows that are lost beside a typical query's least."""
-    partial = np.einsum("ij,ij->i", sample, sample) - 2 * np.einsum("ij,kj->ik", probes, sample)
-    least = np.sort(partial.min(axis=1) + np.einsum("ij,ij->i", probes, probes))
-    lost = between_rows < _RESOLUTION * least[len(least) // 2]
-    return max(0.0, float(lost.mean()) - _STRAY_SHARE)
+def _blur(probes: Floats, sample: Floats) -> float:
+    """The share of the rows that a typical query finds about as near as the nearest."""
+    squares = _squared_distances(probes, sample)
+    alike = squares < (1 + _RESOLUTION) * squares.min(axis=1, keepdims=True)
+    return max(0.0, float(np.sort(alike.mean(axis=1))[len(probes) // 2]) - _STRAY_SHARE)
+
+
+def _squared_distances(probes: Floats, sample: Floats) -> Floats:
+    """Not by BLAS, whose threads would spin on beside the search's own."""
+    products = np.einsum("ij,kj->ik", probes, sample)
+    squares: Floats = lengths(probes)[:, None] ** 2 + lengths(sample) ** 2 - 2 * products
+    return squares

@@ -16,7 +16,7 @@ from nearkin.voting.settings import (
     for_each_output,
 )
 from nearkin.voting.vote import Blend, Reach, Sweep, Tally, Vote, reach, sweep
-from nearkin.voting.voters import Voters, alike, check_voters, read_voters
+from nearkin.voting.voters import Voters, alike, check_count, check_voters, read_voters
 
 __all__ = [
     "TIES",
@@ -34,6 +34,7 @@ __all__ = [
     "Voters",
     "Weighting",
     "alike",
+    "check_count",
     "check_k",
     "check_voters",
     "encode_labels",

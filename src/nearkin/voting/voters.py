@@ -89,21 +89,26 @@ def _narrowed(codes: Array, classes: Array) -> Array:
 
 
 def read_voters(
-    y: Any, sample_weight: ArrayLike | None, rows: int, classes: Any = None
+    y: Any, sample_weight: ArrayLike | None, rows: int | None, classes: Any = None
 ) -> list[Voters]:
     """The voters for each column of `y`. `classes` may name more than those that occur."""
     outputs = encode_outputs(y)
-    if len(outputs[0].codes) != rows:
-        raise ValueError(
-            "Found input variables with inconsistent numbers of samples: "
-            f"X has {rows} rows, and y has {len(outputs[0].codes)}."
-        )
-    weights = _row_weights(sample_weight, rows)
+    if rows is not None:
+        check_count(len(outputs[0].codes), rows)
+    weights = _row_weights(sample_weight, len(outputs[0].codes))
     voters = [Voters.of(labels, weights) for labels in outputs]
     if classes is None:
         return voters
     pairs = zip(voters, classes if len(voters) > 1 else [classes], strict=True)
     return [one.with_classes(encode_labels(named).classes) for one, named in pairs]
+
+
+def check_count(labels: int, rows: int) -> None:
+    if labels != rows:
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {rows} rows, and y has {labels}."
+        )
 
 
 def _row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
