@@ -80,9 +80,9 @@ def test_a_changed_byte_is_noticed_unless_it_is_padding(folder):
 @pytest.mark.parametrize(
     "change",
     [
-        {"labels": np.arange(12)},
-        {"labels": np.full(12, -1)},
-        {"labels": np.zeros(11, np.int64)},
+        {"codes": np.arange(12, dtype=np.uint8)},
+        {"codes": np.full(12, -1)},
+        {"codes": np.zeros(11, np.uint8)},
         {"sizes": np.ones(1, np.int64)},
         {"weights": np.ones(5)},
     ],

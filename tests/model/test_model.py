@@ -130,13 +130,20 @@ def test_an_ensemble_takes_its_part():
         assert (blended.predict(X) == expected.round(9).argmax(axis=1)).all()
 
 
+def test_classes_may_grow_past_what_a_byte_can_number():
+    rows, labels = np.arange(400.0)[:, None], np.arange(400) // 2 * 2
+    model = Model.fit(rows, labels, vote=VoteSettings(1)).extended(rows + 1000, labels + 1)
+    assert len(model.classes) == 400
+    assert model.predict(np.vstack([rows, rows + 1000])).tolist() == [*labels, *(labels + 1)]
+
+
 @pytest.mark.parametrize(
     "damage",
     [
-        {"labels": LABELS + 1},
-        {"labels": LABELS - 1},
-        {"labels": LABELS[1:]},
-        {"labels": LABELS.astype(float)},
+        {"codes": LABELS.astype(np.uint8) + 1},
+        {"codes": LABELS - 1},
+        {"codes": LABELS[1:].astype(np.uint8)},
+        {"codes": LABELS.astype(float)},
         {"weights": np.ones(3)},
         {"weights": -np.ones(60)},
         {"sizes": np.ones(3, np.int64)},

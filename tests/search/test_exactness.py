@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from search_oracle import HARD_DATA, assert_index_exact
 
 from nearkin.metrics import Joined, Parts, as_vectors, make_metric
-from nearkin.search import Searcher, frames
+from nearkin.search import Searcher, cells, frames, kd_tree, placement
 from nearkin.search.kd_tree import KdTree, PanelScan
 from nearkin.search.screen import Screen
 from nearkin.search.workload import Workload
@@ -103,6 +103,51 @@ def test_queries_that_differ_in_constant_columns_get_no_screen_that_they_would_b
     points[:, 2:] = 7
     searcher = Searcher(points, make_metric("euclidean", points))
     assert searcher.visit(queries, 5, lambda *_: None) < 1000 * len(queries)
+
+
+@pytest.mark.parametrize("queries", [1, 20_000])
+@pytest.mark.parametrize("kind", ["normal", "grid", "sorted"])
+def test_bets_on_the_radius_are_exact_and_spare_measurements(kind, queries):
+    points, asked = split(kind, 60_000, 30, seed=0)
+    workload = Workload(len(points), 30, 1000 + queries, 150, 20, 0.7 if queries == 1 else 0.3)
+    screen = Screen(points, make_metric("euclidean", points), workload)
+    assert_index_exact(screen, asked, 150)
+    assert kind != "normal" or queries > 1 or assert_index_exact(screen, asked[:7], 150) < 7 * 600
+
+
+def test_a_lost_bet_is_searched_again():
+    points, queries = split("normal", 20_000, 30, seed=0)
+    # The rows that a shuffled screen meets first are made the nearest to one query.
+    first = cells._mixed(len(points))[:20]
+    points = points.copy()
+    points[first] = queries[0] + points[first] / 100
+    screen = Screen(points, make_metric("euclidean", points), Workload(20_000, 30, 999, 60, 20, 1))
+    assert_index_exact(screen, queries, 60)
+
+
+@pytest.mark.parametrize("index", ["kd-tree", "panels"])
+@pytest.mark.parametrize("kind", ["normal", "grid", "float32"])
+def test_leaves_without_a_copy_of_their_rows(monkeypatch, index, kind):
+    monkeypatch.setattr(kd_tree, "MOST_COPIED_BYTES", 0)
+    points, queries = split(kind, 3001, 3, seed=0)
+    tree = BUILDERS[index](points, make_metric("euclidean", points), 5)
+    assert np.shares_memory(tree._tree.values, points)
+    assert_index_exact(tree, queries, 5)
+
+
+@pytest.mark.parametrize("name", ["cosine", "seuclidean"])
+def test_a_screen_that_places_its_rows_piece_by_piece(monkeypatch, name):
+    monkeypatch.setattr(placement, "_FEW_VALUES", 0)
+    monkeypatch.setattr(placement, "_PIECE_VALUES", 5000)
+    points, queries = split("far clusters", 3001, 20, seed=0)
+    assert_index_exact(screen_for(points, make_metric(name, points), 20_000, 4), queries, 4)
+
+
+def test_a_tree_that_disappoints_in_its_trial_gives_way_to_the_screen(monkeypatch):
+    monkeypatch.setattr(kd_tree, "_likely_visits", lambda *_: 10.0)
+    rows = np.random.default_rng(0).normal(size=(70_000, 12))
+    searcher = Searcher(rows[:50_000], make_metric("euclidean", rows))
+    assert searcher.visit(rows[50_000:], 5, lambda *_: None) < 200 * 20_000
 
 
 def test_a_joined_distance_that_underflows_keeps_its_ties():

@@ -108,7 +108,8 @@ def bet(collector: Collector, query: int, rank: int) -> None:
 @inline
 def has_lost(collector: Collector, query: int) -> bool:
     """Whether a bet has left fewer than k rows. If not, it has hidden none that matters."""
-    return _count_within(collector, query, collector.heaps[query, 0]) < wanted(collector)
+    kth: float = collector.heaps[query, 0]
+    return kth < math.inf and _count_within(collector, query, kth) < wanted(collector)
 
 
 @inline

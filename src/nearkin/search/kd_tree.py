@@ -141,7 +141,8 @@ def tree_cost(workload: Workload, visits: float | None) -> float:
 
 
 def panel_cost(vectors: Array, queries: int, k: int) -> float:
-    sweeping = _sweeping_cost(*vectors.shape, k) * _slowness(vectors.nbytes)
+    rows, columns = vectors.shape
+    sweeping = _sweeping_cost(rows, columns, k) * _slowness(vectors.nbytes)
     return 80_000 + 1.5 * vectors.size + queries * sweeping
 
 
