@@ -1,7 +1,6 @@
 """A table of loans, in the shapes that pandas and Polars give it in everyday work."""
 
 import io
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -72,13 +71,18 @@ def test_an_unseen_word_for_a_blank_is_the_blank_that_training_had(spelling):
     assert (distances.tolist(), rows.tolist()) == ([[0]] * 3, [[0], [1], [2]])
 
 
-def test_a_level_that_pandas_read_as_missing_is_reported():
+@pytest.mark.filterwarnings("error")
+def test_a_level_that_pandas_read_as_missing_is_that_level_still():
     reread = pd.read_csv(io.StringIO(LOANS.to_csv(index=False)))
-    lost = (LOANS.region == "NA").sum()
-    with pytest.warns(UserWarning, match=f"'region', {lost} rows .* 'NA' read as missing"):
-        fitted().predict(reread)
-    with warnings.catch_warnings(action="error"):
-        fitted(LOANS.replace("NA", "US")).predict(reread)
+    assert reread.region.hasnans
+    assert_same_neighbors(fitted(), LOANS.assign(region=reread.region))
+    fitted(LOANS.replace("NA", "US")).predict(reread)
+
+
+def test_a_blank_that_might_be_either_of_two_levels_is_reported():
+    loans = LOANS.replace("EU", "None")
+    with pytest.warns(UserWarning, match="'region', 200 rows .* 'NA' read as missing"):
+        fitted(loans).predict(loans.assign(region=None))
 
 
 @pytest.mark.parametrize("name", ["", "*", "^r.*$"])

@@ -116,10 +116,10 @@ def test_unseen_levels_and_far_values_are_counted_over_batches():
     batch = LOANS[:4].assign(age=[30, 40, 5000, 6000], home=["Boat", None, "own", "Tent"])
     found = merge_surprises(features.surprises(features.read(batch)) * 2)
     assert [(s.column, s.kind, s.count) for s in found] == [
-        ("home", "unseen", 6),  # the blanks too, since None is a level
+        ("home", "unseen", 4),  # a blank is the level None
         ("age", "far", 4),
     ]
-    assert str(found[0]).endswith("6 rows have a category not seen in training, such as 'Boat'.")
+    assert str(found[0]).endswith("4 rows have a category not seen in training, such as 'Boat'.")
 
 
 def test_dates_are_days_apart_however_they_come():

@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -28,6 +30,11 @@ def test_prose_is_compared_as_by_scikit_learns_tf_idf():
     vectorizer = TfidfVectorizer(sublinear_tf=True).fit(STORIES)
     expected = cosine_distances(vectorizer.transform(queries), vectorizer.transform(STORIES))
     np.testing.assert_allclose(distances(STORIES, queries), expected)
+
+
+def test_prose_is_the_same_however_its_accents_and_ligatures_are_typed():
+    retyped = [unicodedata.normalize("NFD", text) for text in STORIES]
+    assert not distances([*STORIES, "off"], [*retyped, "o\ufb00"]).diagonal().any()
 
 
 def test_a_text_is_at_zero_from_its_copy_even_if_blank():

@@ -12,12 +12,11 @@ from nearkin.features.growth import extend
 from nearkin.features.inputs import read_training
 from nearkin.features.maps import ColumnWeights, Map, Network, Projection
 from nearkin.features.schema import Column, Role, Schema
-from nearkin.features.settings import EDIT_METRICS, ENCODINGS, SCALES, FeatureSettings
+from nearkin.features.settings import ENCODINGS, SCALES, FeatureSettings
 from nearkin.features.summary import Summary
 from nearkin.features.table import Surprise, Table, merge_surprises
 
 __all__ = [
-    "EDIT_METRICS",
     "ENCODINGS",
     "SCALES",
     "Column",

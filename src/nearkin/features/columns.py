@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearkin.arrays import Array, Ints
+from nearkin.arrays import Array, Bools, Ints
 from nearkin.cells import (
     AmbiguousCell,
     blank,
@@ -132,18 +132,29 @@ def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:
     distinct = others.unique(maintain_order=True)
     spellings = spellings_of(distinct)
     found = np.fromiter(map(column.levels.code, spellings), np.int32, len(spellings))
-    # One reader keeps NA and ? as typed, where the one that read the training table gave blanks.
-    found[(found == UNSEEN) & blank(distinct).to_numpy()] = column.levels.code(BLANK)
+    if (strays := (found == UNSEEN) & blank(distinct).to_numpy()).any():
+        found[strays] = _level_of_strays(column, np.array(spellings)[strays] == BLANK)
     which = others.cast(pl.Enum(distinct)).to_physical().to_numpy()
     codes = exact.to_numpy(writable=True)
     codes[np.isnan(codes)] = found[which]
     return codes.astype(np.int32), _unseen(column, distinct, (found == UNSEEN) * np.bincount(which))
 
 
+def _level_of_strays(column: Column, is_empty: Bools) -> Ints:
+    """For blanks, and words for a blank, that are no level as they are spelled.
+
+    One reader keeps NA and ? as typed where another gives blanks, as pandas does by default. So
+    such a word is the blank that training had, and a blank is the one such word that it had.
+    """
+    words = blank(column.levels.dtype.categories).to_numpy()
+    only = words.argmax() if words.sum() == 1 and column.role == Role.CATEGORY else UNSEEN
+    return np.where(is_empty, only, column.levels.code(BLANK))
+
+
 def _unseen(column: Column, distinct: pl.Series, counts: Ints) -> Surprise | None:
     """`counts` are the rows of each spelling that is no level. A blank is seldom a surprise.
 
-    It is one where training has a level such as NA, which pandas reads as a blank by default.
+    It is one where training has several levels such as NA and None, and it might have been any.
     """
     spellings, levels = spellings_of(distinct), column.levels.dtype.categories
     lost = levels.filter(blank(levels))

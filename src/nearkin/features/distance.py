@@ -11,8 +11,8 @@ import numpy as np
 
 from nearkin.features.encoder import Encoder, gower_share
 from nearkin.features.schema import Schema
-from nearkin.features.settings import EDIT_METRICS, FeatureSettings
-from nearkin.metrics import Joined, Metric, Parts, Points, make_metric
+from nearkin.features.settings import FeatureSettings
+from nearkin.metrics import EDIT_METRICS, Joined, Metric, Parts, Points, make_metric
 
 _MISMATCH = 2.0
 

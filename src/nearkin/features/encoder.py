@@ -13,12 +13,12 @@ from nearkin.features.forest import Forest
 from nearkin.features.maps import Map
 from nearkin.features.scaling import fit_scaling
 from nearkin.features.schema import Role, Schema
-from nearkin.features.settings import EDIT_METRICS, FeatureSettings
+from nearkin.features.settings import FeatureSettings
 from nearkin.features.sparse_scaling import SparseFactors, SparseRanks, fit_sparse_scaling
 from nearkin.features.summary import Summary, has_blanks, or_one
 from nearkin.features.table import Table
 from nearkin.features.text import TfIdf, is_prose
-from nearkin.metrics import Objects, Parts, Points, Strings
+from nearkin.metrics import EDIT_METRICS, Objects, Parts, Points, Strings
 
 #: A category with more levels than this is kept as one column of codes.
 _MOST_CODED_LEVELS = 64
@@ -136,7 +136,11 @@ def _divisors(given: Array, schema: Schema) -> Floats:
 
 def gower_share(schema: Schema) -> float:
     """What one column weighs in Gower's mean."""
-    return 1 / (len(schema.quantities) + len(schema.categories) + len(schema.places(Role.TEXT)))
+    return 1 / _columns_in_use(schema)
+
+
+def _columns_in_use(schema: Schema) -> int:
+    return len(schema.quantities) + len(schema.categories) + len(schema.places(Role.TEXT))
 
 
 def _fit_numbers(
@@ -176,7 +180,7 @@ def _fit_category(
 def _fit_text(schema: Schema, settings: FeatureSettings, texts: Array) -> TfIdf | None:
     if settings.metric in EDIT_METRICS:
         return None
-    alone = gower_share(schema) == 1
+    alone = _columns_in_use(schema) == 1
     asks_for_vectors = alone and not (settings.metric_is_open or settings.metric == "gower")
     if is_prose(texts) or (asks_for_vectors and settings.metric == "cosine"):
         return TfIdf.fit(texts)

@@ -11,12 +11,12 @@ from typing import Any, cast
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.features.autoencoder import train_autoencoder
 from nearkin.features.distance import fit_metric
 from nearkin.features.encoder import Encoder, resolve_scale
 from nearkin.features.forest import Forest
 from nearkin.features.inputs import read_originals, read_queries, read_training
 from nearkin.features.maps import ColumnWeights, Map
+from nearkin.features.networks import train_autoencoder
 from nearkin.features.schema import UNUSED, Column, Role, Schema
 from nearkin.features.settings import LEARNING_METRICS, FeatureSettings
 from nearkin.features.summary import Summary, has_blanks

@@ -43,7 +43,10 @@ class Forest:
         if vectors.shape[1] != self.width:
             raise ValueError("its trees do not fit its columns")
         rows = frozen(vectors.astype(np.float64, copy=False))
-        roots, trees = frozen(self.roots), tuple(map(frozen, self._trees))
+        roots, trees = (
+            frozen(self.roots),
+            tuple(map(frozen, (self.columns, self.cuts, self.children))),
+        )
         leaves = np.empty((len(rows), len(roots)), np.float32)
         cost = _NANOSECONDS_PER_TREE * len(roots)
         run_spans(
@@ -62,10 +65,6 @@ class Forest:
         counts = np.zeros((len(leaves), self.width))
         np.add.at(counts, (pairs, self.columns[one]), 1)
         return counts
-
-    @property
-    def _trees(self) -> tuple[Ints, Floats, Ints]:
-        return self.columns, self.cuts, self.children
 
     @cached_property
     def _parents(self) -> Ints:

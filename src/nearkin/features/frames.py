@@ -16,7 +16,7 @@ from nearkin.features.schema import Role, default_names, listing
 from nearkin.threads import check_polars_threads
 
 #: Up to so many rows, a call into Polars or pandas costs more than a loop over the cells.
-ROWS_QUICKER_IN_PYTHON = 64
+ROWS_QUICKER_IN_PYTHON = 300
 _BLANK_TYPES = ("NoneType", "NAType", "NaTType")
 
 

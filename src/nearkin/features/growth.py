@@ -59,13 +59,19 @@ def _needs_more_columns(features: Features, table: Table) -> bool:
 
 def _is_stale(features: Features, added: int) -> bool:
     """Whether what was learned from the old rows has to be learned again."""
-    settings, encoder = features.settings, features.encoder
-    if _is_scaled(features) and settings.metric != "gower":
+    is_gower = features.settings.metric == "gower"
+    if _is_scaled(features) and not is_gower:
         rows = sum(map(count_originals, features.pieces))
         return (rows + added).bit_length() > rows.bit_length()
+    return is_gower or learns_more_than_scaling(features)
+
+
+def learns_more_than_scaling(features: Features) -> bool:
+    """Whether the training rows gave the value of a blank, a metric's spread or a word's rarity."""
+    encoder = features.encoder
     has_marks = encoder.numbers is not None and len(encoder.numbers.marked) > 0
-    learns = features.learned is not None and not settings.metric_params
-    return has_marks or learns or settings.metric == "gower" or any(encoder.texts)
+    learns_metric = features.learned is not None and not features.settings.metric_params
+    return has_marks or learns_metric or any(encoder.texts)
 
 
 def _is_scaled(features: Features) -> bool:

@@ -34,7 +34,6 @@ _TEXT_NAME = re.compile(r"(^| )(text|word|title|description|comment|review|messa
 _MADE_UP_NAME = re.compile(r"column \d+")
 _DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
-
 _SAMPLE = 1000
 #: So few rows can all differ by chance.
 _FEW_ROWS = 12
@@ -104,6 +103,15 @@ class Clues:
         return tuple(recurring) if len(recurring) <= _FEW_WORDS else ()
 
     @property
+    def is_a_few_words(self) -> bool:
+        """Whether a few strings without digits fill the column: a usual case, quickly seen."""
+        if self.whole or not 2 <= len(self.distinct) <= MANY_LEVELS:
+            return False
+        words = self.distinct.drop_nulls().to_list()
+        filled = len(self.cells) - self.cells.null_count()
+        return all(words) and 2 * len(words) <= filled and not re.search("[0-9]", "".join(words))
+
+    @property
     def is_named_like_a_key(self) -> bool:
         return _KEY_NAME.search(self.name) is not None
 
@@ -159,6 +167,8 @@ def _may_be_serial(values: Floats, rows: int, name: str) -> bool:
 def _guess_strings(clues: Clues) -> Guess:
     if _POSTAL_NAME.search(clues.name):
         return Role.CATEGORY, "postal codes"
+    if clues.is_a_few_words:
+        return Role.CATEGORY, "values repeat"
     sample = _sample(clues.cells)
     if sample.is_empty():
         if len(clues.distinct) < 2:

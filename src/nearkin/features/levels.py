@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 UNSEEN = -1
 BLANK = ""
 
-_WHOLE_NUMBER = re.compile(r"^(-?)0*(\d+)(?:\.0*)?$")
+_WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*)?")
 
 
 def _folded(spelling: str) -> str:
     """What stays of a spelling without its case, and with 1, 01 and 1.0 alike."""
-    return _WHOLE_NUMBER.sub(r"\1\2", unicodedata.normalize("NFC", spelling).casefold())
+    folded = unicodedata.normalize("NFC", spelling).casefold()
+    whole = _WHOLE_NUMBER.fullmatch(folded)
+    return whole[1] + whole[2] if whole else folded
 
 
 @dataclass(frozen=True)

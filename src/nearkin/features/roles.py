@@ -10,8 +10,9 @@ from nearkin.features.frames import as_text, check_readable, spellings_of
 from nearkin.features.guesses import MANY_LEVELS, Census, Clues, guess_role
 from nearkin.features.levels import BLANK, Levels
 from nearkin.features.schema import UNUSED, Column, Role, listing, match_names
-from nearkin.features.settings import EDIT_METRICS, FeatureSettings, Roles
+from nearkin.features.settings import FeatureSettings, Roles
 from nearkin.features.text import is_prose
+from nearkin.metrics import EDIT_METRICS
 from nearkin.threads import run_all
 
 

@@ -90,11 +90,7 @@ def _quantiles(numbers: Array, shares: Floats, n_jobs: int | None) -> Floats:
         values = values[: np.searchsorted(values, np.nan)]
         if not len(values):
             return np.zeros(len(shares))
-        places = shares * (len(values) - 1)
-        below, above = (
-            values[end(places).astype(int)].astype(float) for end in (np.floor, np.ceil)
-        )
-        quantiles: Floats = below + (above - below) * (places % 1)
+        quantiles: Floats = np.interp(shares * (len(values) - 1), np.arange(len(values)), values)
         return quantiles
 
     found = run_all(of_column, range(numbers.shape[1]), n_jobs if len(numbers) > 10_000 else 1)

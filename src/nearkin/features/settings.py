@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from nearkin.arrays import Array
+from nearkin.metrics.catalog import MINKOWSKI_NAMES
 
 SCALES = ("standard", "minmax", "robust", "quantile")
 ENCODINGS = ("onehot", "effect", "autoencoder")
-EDIT_METRICS = ("levenshtein", "normalized_levenshtein")
 #: Those that take their parameters from the training rows, unless the user gives them.
 LEARNING_METRICS = ("seuclidean", "mahalanobis", "rbf")
 
@@ -17,9 +17,7 @@ Scale: TypeAlias = str | Sequence[float] | Array | None
 Roles: TypeAlias = Mapping[str, str | Sequence[object]] | Mapping[int, str | Sequence[object]]
 
 _SHIFT_BLIND = frozenset(
-    {"auto", "minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev"}
-    | {"infinity", "p"}
-    | {"sqeuclidean", "seuclidean", "mahalanobis", "rbf", "nan_euclidean", "gower"}
+    {"auto", "gower", "nan_euclidean", "sqeuclidean", *LEARNING_METRICS, *MINKOWSKI_NAMES}
 )
 
 

@@ -1,7 +1,7 @@
 """What each distance is, and what it allows an index to assume."""
 
 from nearkin.metrics.base import Metric
-from nearkin.metrics.catalog import METRIC_NAMES, make_metric
+from nearkin.metrics.catalog import EDIT_METRICS, METRIC_NAMES, make_metric
 from nearkin.metrics.joined import Joined
 from nearkin.metrics.points import (
     Objects,
@@ -16,6 +16,7 @@ from nearkin.metrics.points import (
 from nearkin.metrics.sparse import as_sparse
 
 __all__ = [
+    "EDIT_METRICS",
     "METRIC_NAMES",
     "Joined",
     "Metric",

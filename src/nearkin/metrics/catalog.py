@@ -11,10 +11,11 @@ from nearkin.arrays import Array, Floats
 from nearkin.kernels import formulas
 from nearkin.metrics.base import Metric
 from nearkin.metrics.callables import UserMetric
-from nearkin.metrics.checks import check_squares, check_values
+from nearkin.metrics.checks import check_squares
 from nearkin.metrics.points import Objects, Parts, Points, Strings, is_sparse
 from nearkin.metrics.precomputed import Precomputed
 from nearkin.metrics.sparse import SparseMetric
+from nearkin.metrics.spreads import covariances, variances
 from nearkin.metrics.strings import Levenshtein
 from nearkin.metrics.vectors import (
     Angular,
@@ -31,6 +32,7 @@ MINKOWSKI_POWERS = {
     **dict.fromkeys(("manhattan", "cityblock", "l1"), 1),
     **dict.fromkeys(("chebyshev", "infinity"), math.inf),
 }
+MINKOWSKI_NAMES = ("minkowski", "p", *MINKOWSKI_POWERS)
 # Each with whether it keeps the triangle inequality.
 _PLAIN_FORMULAS = {
     "braycurtis": (formulas.BrayCurtis, False),
@@ -86,22 +88,19 @@ def _angular(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric
 
 
 def _standardised(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
-    variances = _per_column(params, "V", rows)
-    if variances is None:
-        check_values(rows)
-        variances = (rows - rows[0].astype(np.float64)).var(axis=0, ddof=min(1, len(rows) - 1))
-        variances[variances == 0] = 1
-    if variances.min() < 1e-300:
+    spreads = _per_column(params, "V", rows)
+    if spreads is None:
+        spreads = variances(rows)
+        spreads[spreads == 0] = 1
+    if spreads.min() < 1e-300:
         raise ValueError("metric 'seuclidean' needs a variance V above 0 for each column")
-    return Minkowski(name, rows, 2, 1 / variances, {"V": variances})
+    return Minkowski(name, rows, 2, 1 / spreads, {"V": spreads})
 
 
 def _mahalanobis(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
     inverse, covariance = params.pop("VI", None), params.pop("V", None)
     if inverse is None and covariance is None:
-        check_values(rows)
-        shifted = rows - rows[0].astype(np.float64)
-        covariance = np.cov(shifted, rowvar=False, ddof=min(1, len(rows) - 1))
+        covariance = covariances(rows)
     matrix = np.atleast_2d(np.array(covariance if inverse is None else inverse, np.float64))
     if matrix.shape != (rows.shape[1],) * 2 or not np.isfinite(matrix).all():
         raise ValueError(f"metric 'mahalanobis' needs a finite {rows.shape[1]}-square V or VI")
@@ -116,8 +115,7 @@ def _mahalanobis(name: str, rows: Array, p: float, params: dict[str, Any]) -> Me
 def _radial_basis(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
     gamma = params.pop("gamma", None)
     if gamma is None:
-        check_values(rows)
-        gamma = 1 / (float(rows.var(axis=0, dtype=np.float64).sum()) or 1)
+        gamma = 1 / (float(variances(rows, ddof=0).sum()) or 1)
     if not isinstance(gamma, numbers.Real) or not 0 < float(gamma) < math.inf:
         raise ValueError(f"metric 'rbf' needs a gamma above 0, not {gamma!r}")
     formula = formulas.RadialBasis(None, float(gamma))
@@ -137,7 +135,7 @@ def _plain(name: str, rows: Array, p: float, params: dict[str, Any]) -> Metric:
 
 
 _ON_VECTORS: dict[str, Callable[[str, Array, float, dict[str, Any]], Metric]] = {
-    **dict.fromkeys(("minkowski", "p", *MINKOWSKI_POWERS), _minkowski),
+    **dict.fromkeys(MINKOWSKI_NAMES, _minkowski),
     **dict.fromkeys(_PLAIN_FORMULAS, _plain),
     **dict.fromkeys(("cosine", "correlation"), _angular),
     "hamming": _hamming,
@@ -152,8 +150,8 @@ _ON_VECTORS: dict[str, Callable[[str, Array, float, dict[str, Any]], Metric]] = 
 _DENSE_ONLY = ("correlation", "haversine", "mahalanobis", "nan_euclidean", "rbf", "seuclidean")
 # These square values with nothing to fall back on, as Minkowski's formula has.
 _SQUARING = ("mahalanobis", "nan_euclidean", "rbf", "seuclidean", "sqeuclidean")
-_ON_STRINGS = ("levenshtein", "normalized_levenshtein")
-METRIC_NAMES = tuple(sorted((*_ON_VECTORS, *_ON_STRINGS, "pyfunc")))
+EDIT_METRICS = ("levenshtein", "normalized_levenshtein")
+METRIC_NAMES = tuple(sorted((*_ON_VECTORS, *EDIT_METRICS, "pyfunc")))
 
 
 def make_metric(
@@ -168,7 +166,7 @@ def make_metric(
         return UserMetric(metric, points, unused)
     if not isinstance(metric, str) or metric not in METRIC_NAMES:
         raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(METRIC_NAMES)}")
-    if metric in _ON_STRINGS:
+    if metric in EDIT_METRICS:
         made: Metric = Levenshtein(metric)
     else:
         made = _ON_VECTORS[metric](metric, _as_numbers(metric, points), p, unused)

@@ -7,8 +7,10 @@ import numpy as np
 
 from nearkin.features import FeatureSettings, Table
 from nearkin.features.encoder import Encoder
-from nearkin.features.settings import EDIT_METRICS, Scale
+from nearkin.features.settings import Scale
 from nearkin.features.text import is_prose
+from nearkin.metrics import EDIT_METRICS
+from nearkin.metrics.catalog import MINKOWSKI_NAMES
 from nearkin.selection.learning import LEARNERS
 from nearkin.selection.settings import Distance, TuningSettings
 from nearkin.voting import VoteSettings
@@ -16,7 +18,7 @@ from nearkin.voting import VoteSettings
 _KS = (1, 3, 5, 7, 10, 15, 22, 33, 50, 75)
 _WEIGHTINGS = ("uniform", "distance", "biweight")
 
-_LEARNABLE = ("euclidean", "l2", "sqeuclidean", "manhattan", "l1", "cityblock", "minkowski")
+_LEARNABLE = {"sqeuclidean", *MINKOWSKI_NAMES} - {"chebyshev", "infinity"}
 _OWN_SCALE = ("gower", "seuclidean", "mahalanobis")
 _FEWEST_ROWS_TO_LEARN = 30
 _MOST_COLUMNS_TO_PROJECT = 1000
@@ -64,7 +66,7 @@ def spaces(
     if None in learners:
         yield from _plain_spaces(settings, table, standing)
     for metric in metrics or _metrics(settings, table)[:1]:
-        learns = bool(given) or metric in _LEARNABLE
+        learns = bool(given) or (isinstance(metric, str) and metric in _LEARNABLE)
         # What is learned makes up for the columns' sizes, but not for their skew.
         skewed = None in learners and not scales and standing.leader().scale == "quantile"
         for scale in scales or (["quantile"] if skewed else _scales(settings, table, metric)[:1]):

@@ -1,6 +1,5 @@
 """Trains the network of `ensemble="mlp"`, and finds the part of the vote that it has earned."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from nearkin import progress
 from nearkin.arrays import Floats, Ints
 from nearkin.features import Network, Table
+from nearkin.features.networks import train_classifier
 from nearkin.metrics import Points, take
 from nearkin.model import Model
 from nearkin.model.ensemble import Perceptron, network_input
@@ -15,12 +15,8 @@ from nearkin.selection.trials import Learn
 from nearkin.selection.validation import Validation, only, row_weights
 from nearkin.voting import Voters
 
-_HIDDEN = 64
 _MOST_ROWS = 50_000
-_BATCH = 64
-_STEPS = 2000
 _LARGEST_PART = 0.8  # the neighbours always have a say
-_NEVER = -1e3  # the log-odds of a class that the network has not seen
 
 
 def fit_ensemble(
@@ -55,34 +51,6 @@ def _train_network(
     points: Points, voters: Voters, rows: Ints, weights: Floats, seed: int
 ) -> Network:
     """On some of the rows. `weights` are for all of them."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
     rows = np.random.default_rng(seed).permutation(rows[weights[rows] > 0])[:_MOST_ROWS]
-    vectors = network_input(take(points, rows)).astype(np.float64)
-    # One spread for all columns leaves their proportions as the distance has them.
-    centre, spread = np.zeros(vectors.shape[1]), 1.0
-    if isinstance(vectors, np.ndarray):
-        centre, spread = vectors.mean(axis=0), float(np.sqrt(vectors.var(axis=0).mean())) or 1.0
-        vectors = (vectors - centre) / spread
-    batch = min(_BATCH, len(rows))
-    learner = MLPClassifier(
-        (_HIDDEN,),
-        alpha=20 / len(rows),
-        batch_size=batch,
-        learning_rate_init=0.003,
-        max_iter=int(np.clip(_STEPS * batch // len(rows), 10, 200)),
-        random_state=seed,
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the number of steps is a budget
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        learner.fit(vectors, voters.labels[rows], weights[rows] / weights[rows].mean())
-    first = learner.coefs_[0] / spread
-    last = np.zeros((_HIDDEN, len(voters.classes)))
-    bias = np.full(len(voters.classes), _NEVER)
-    bias[learner.classes_] = 0
-    # Two classes share one output, the log-odds of the second.
-    outputs = learner.classes_[-learner.n_outputs_ :]
-    last[:, outputs], bias[outputs] = learner.coefs_[1], learner.intercepts_[1]
-    return Network((first, last), (learner.intercepts_[0] - centre @ first, bias))
+    vectors, classes = network_input(take(points, rows)), len(voters.classes)
+    return train_classifier(vectors, voters.labels[rows], weights[rows], classes, seed)

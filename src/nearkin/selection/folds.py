@@ -55,7 +55,9 @@ class Folds:
 def deal(labels: Ints, groups: Ints | None, count: int, random: np.random.Generator) -> Ints:
     """Each row's fold. Groups are dealt like cards, class by class and the largest first."""
     groups = np.arange(len(labels)) if groups is None else groups
-    _, firsts, group_of, sizes = np.unique(groups, True, True, True)
+    _, firsts, group_of, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
     order = np.lexsort((random.permutation(len(firsts)), -sizes, labels[firsts]))
     fold = np.empty(len(firsts), np.int64)
     fold[order] = np.arange(len(firsts)) % count
@@ -66,7 +68,7 @@ def _in_order(rows: int, groups: Ints | None, count: int) -> Ints:
     """Equal runs of rows. A group belongs to the run of its first row."""
     places = np.arange(rows)
     if groups is not None:
-        _, firsts, group_of = np.unique(groups, True, True)
+        _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
         places = firsts[group_of]
     return places * count // rows
 
@@ -76,7 +78,8 @@ def number_groups(groups: object, rows: int) -> Ints:
     names = np.asarray(groups)
     if names.shape != (rows,):
         raise ValueError(f"groups needs one value for each of {rows} rows, not {names.shape}.")
-    return np.unique(names.astype(str) if names.dtype == object else names, False, True)[1]
+    sortable = names.astype(str) if names.dtype == object else names
+    return np.unique(sortable, return_inverse=True)[1]
 
 
 def accidental_copies(table: Table) -> Ints | None:

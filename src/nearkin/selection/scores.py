@@ -31,11 +31,6 @@ def scoring_name(scoring: object) -> str:
     return str(name)
 
 
-def brier_losses(answers: Sweep) -> Floats:
-    """(votes, rows): the squared distance from the shares to the truth."""
-    return answers.squares - 2 * answers.true_shares + 1
-
-
 def _mean(values: Floats, truth: Truth) -> Floats:
     means: Floats = (values * truth.weights).sum(axis=1) / truth.weights.sum()
     return means
@@ -86,7 +81,8 @@ def _log_score(answers: Sweep, truth: Truth) -> Floats:
 
 def _brier_score(answers: Sweep, truth: Truth) -> Floats:
     """Halved for two classes, where it is then the usual score of one probability."""
-    return -_mean(brier_losses(answers), truth) / (2 if truth.classes == 2 else 1)
+    losses = answers.squares - 2 * answers.true_shares + 1  # from the shares to the truth, squared
+    return -_mean(losses, truth) / (2 if truth.classes == 2 else 1)
 
 
 _SCORES: dict[str, Callable[[Sweep, Truth], Floats]] = {

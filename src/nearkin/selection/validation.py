@@ -91,15 +91,19 @@ def plan_validation(
     return Validation(str(cv), _splits(cv.pairs(voters.labels, copies, random), voters))
 
 
+def weights_of(voters: Voters) -> Floats:
+    return voters.weights if len(voters.weights) else np.ones(len(voters.labels))
+
+
 def voting(voters: Voters) -> Bools:
     """Rows of weight 0 take no part: they are neither neighbours nor test rows."""
-    return voters.weights > 0 if len(voters.weights) else np.ones(len(voters.labels), bool)
+    return weights_of(voters) > 0
 
 
 def only(voters: Voters, rows: Ints) -> Voters:
     """All other rows get the weight 0, so that rows keep their numbers."""
     weights = np.zeros(len(voters.labels))
-    weights[rows] = voters.weights[rows] if len(voters.weights) else 1
+    weights[rows] = weights_of(voters)[rows]
     return Voters.of(Labels(voters.classes, voters.labels), weights)
 
 
@@ -108,8 +112,7 @@ def row_weights(outputs: Sequence[Voters], vote: VoteSettings | None) -> list[Fl
     each = for_each_output(vote or VoteSettings(), len(outputs))
     found = []
     for voters, settings in zip(outputs, each, strict=True):
-        weights = voters.weights if len(voters.weights) else np.ones(len(voters.labels))
-        by_class = class_weights(settings.class_weight, voters)
+        weights, by_class = weights_of(voters), class_weights(settings.class_weight, voters)
         found.append(weights * by_class[voters.labels] if len(by_class) else weights)
     return found
 

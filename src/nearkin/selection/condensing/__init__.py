@@ -1,6 +1,6 @@
 """Condensing: keeping only the rows that a nearest-neighbour rule needs.
 
-`methods` chains the rules (`hart`, `gates`, `wilson`, `copies`) over one `Space`. `tables` applies
+`methods` chains the rules (`hart`, `gates`, `wilson`, `repeats`) over one `Space`. `tables` applies
 a method to a user's rows, `models` to a fitted model, and `report` measures what it costs.
 """
 

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from nearkin.arrays import Ints
-from nearkin.selection.condensing.copies import Copies
 from nearkin.selection.condensing.gates import reduce_store
 from nearkin.selection.condensing.hart import Store
+from nearkin.selection.condensing.repeats import Repeats
 from nearkin.selection.condensing.space import Space
 from nearkin.selection.condensing.wilson import edit
 from nearkin.voting import check_k
@@ -63,19 +63,19 @@ class Condenser:
         """Rows of weight 0 are never kept. Hart's guarantee holds under `refit` too."""
         rows = np.flatnonzero(space.weights)
         if self.method == "duplicates":
-            copies = Copies.by_any_means(space, rows)
-            return Condensed(copies.distinct, copies.conflicting)
-        copies = Copies.by_contents(space, rows)
-        conflicts = copies.conflicting
+            repeats = Repeats.by_any_means(space, rows)
+            return Condensed(repeats.distinct, repeats.conflicting)
+        repeats = Repeats.by_contents(space, rows)
+        conflicts = repeats.conflicting
         if self.edits:
-            copies = Copies.by_contents(space, edit(space, rows, self.n_neighbors))
+            repeats = Repeats.by_contents(space, edit(space, rows, self.n_neighbors))
         if not self.serves_one_neighbor:
-            return Condensed(copies.rows, conflicts)
-        rows = self._in_order(copies.settled())
+            return Condensed(repeats.rows, conflicts)
+        rows = self._in_order(repeats.settled())
         store = Store(space, rows[:1])
         unsafe, kept = store.absorb(rows), store.rows
         if self.method == "reduced":
-            kept = reduce_store(space, Copies.by_contents(space, rows).distinct, kept, unsafe)
+            kept = reduce_store(space, Repeats.by_contents(space, rows).distinct, kept, unsafe)
         if refit:
             kept = _safe_when_refitted(space, refit, rows, kept)
         return Condensed(np.sort(kept), np.union1d(conflicts, unsafe))

@@ -13,6 +13,7 @@ from nearkin.kernels.rulers import Ruler
 from nearkin.metrics import Metric, Points, take
 from nearkin.search import Searcher
 from nearkin.search.copies import first_copies
+from nearkin.selection.validation import weights_of
 from nearkin.voting import Labels, Voters, alike
 
 
@@ -29,12 +30,11 @@ class Space:
         cls, points: Points, metric: Metric, outputs: Sequence[Voters], n_jobs: int | None
     ) -> Space:
         metric.check(points)
-        labels, weights = outputs[0].labels, outputs[0].weights
+        labels = outputs[0].labels
         if len(outputs) > 1:
             unweighted = [Voters.of(Labels(one.classes, one.labels)) for one in outputs]
             labels = np.unique(alike(unweighted), return_inverse=True)[1]
-        weights = weights if len(weights) else np.ones(len(labels))
-        return cls(points, metric, np.array(labels), weights, n_jobs)
+        return cls(points, metric, np.array(labels), weights_of(outputs[0]), n_jobs)
 
     def __len__(self) -> int:
         return len(self.labels)

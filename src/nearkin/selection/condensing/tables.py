@@ -7,6 +7,7 @@ from typing import Any
 
 from nearkin.arrays import Ints
 from nearkin.features import Features, FeatureSettings, Table, read_training
+from nearkin.features.growth import learns_more_than_scaling
 from nearkin.features.settings import Roles, Scale
 from nearkin.selection.condensing.methods import Condensed, Condenser, Seed
 from nearkin.selection.condensing.space import Space
@@ -74,8 +75,5 @@ def condense_table(
 
 def _moves_with_its_rows(features: Features) -> bool:
     """A network moves too, but so freely that no set of rows would settle it."""
-    numbers = features.encoder.numbers
-    fills_blanks = numbers is not None and len(numbers.marked) > 0
-    learns = features.learned is not None and not features.settings.metric_params
-    moves = isinstance(features.scale, str) or fills_blanks or learns or any(features.encoder.texts)
+    moves = isinstance(features.scale, str) or learns_more_than_scaling(features)
     return moves and not features.encoder.maps

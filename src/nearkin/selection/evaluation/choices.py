@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import Ints
-from nearkin.features import EDIT_METRICS
+from nearkin.metrics import EDIT_METRICS
 from nearkin.model import Model
 from nearkin.search import Neighbors, Places
 from nearkin.selection.evaluation.rounds import Round

@@ -14,7 +14,7 @@ from nearkin.selection.condensing.space import Space
 
 
 @dataclass(frozen=True, eq=False)
-class Copies:
+class Repeats:
     """Among some `rows`, a group has the same contents, and a party the same label too."""
 
     space: Space
@@ -22,11 +22,11 @@ class Copies:
     groups: Ints  # a number for each of `rows`
 
     @classmethod
-    def by_contents(cls, space: Space, rows: Ints) -> Copies:
+    def by_contents(cls, space: Space, rows: Ints) -> Repeats:
         return cls(space, rows, space.copies[rows])
 
     @classmethod
-    def by_any_means(cls, space: Space, rows: Ints) -> Copies:
+    def by_any_means(cls, space: Space, rows: Ints) -> Repeats:
         """Only the user's metric can tell whether two objects are the same, at a high price."""
         if not isinstance(space.points, Objects):
             return cls.by_contents(space, rows)
