@@ -13,8 +13,9 @@ from typing import NamedTuple, TypeAlias
 
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels.compile import inline, kernel, subroutine
+from nearkin.kernels.lanes import Code, Lanes, Memory, generated, maximum, minimum
 
-_SHORT_LIST, _HALVINGS = 16, 7
+_SHORT_HEAP, _SHORT_LIST, _HALVINGS = 12, 16, 7
 # Room for one list's distances and rows, and a count for each entry and one more.
 Spare: TypeAlias = tuple[Floats, Ints, Ints]
 
@@ -58,15 +59,30 @@ def radius(collector: Collector, query: int) -> float:
 @inline
 def offer(collector: Collector, query: int, distance: float, row: int) -> None:
     if distance <= radius(collector, query):
-        size = collector.sizes[query, 0]
-        if distance < collector.heaps[query, 0]:
-            # The first k rows fill the heap from its leaves, where they have little way to sink.
-            place = max(wanted(collector) - 1 - size, 0)
-            sink(collector.heaps, query, place, distance)
-        if size == collector.rows.shape[1]:
-            size = _make_room(collector, query)
-        collector.distances[query, size], collector.rows[query, size] = distance, row
-        collector.sizes[query, 0] = size + 1
+        offer_likely(collector, query, distance, row)
+
+
+@inline
+def offer_likely(collector: Collector, query: int, distance: float, row: int) -> None:
+    """The same for a row that may well be kept: no branch waits for its distance."""
+    size, k = collector.sizes[query, 0], wanted(collector)
+    if size == collector.rows.shape[1]:
+        size = _make_room(collector, query)
+    collector.distances[query, size], collector.rows[query, size] = distance, row
+    collector.sizes[query, 0] = size + (distance <= radius(collector, query))
+    if k <= _SHORT_HEAP:
+        _insert(collector.heaps, query, distance)
+    elif distance < collector.heaps[query, 0]:
+        # The first k rows fill the heap from its leaves, where they have little way to sink.
+        sink(collector.heaps, query, max(k - 1 - size, 0), distance)
+
+
+@generated(None)
+def _insert(code: Code, heaps: Memory, query: Lanes, distance: Lanes) -> None:
+    """A short heap is kept in falling order. Each place takes the middle one of three values."""
+    first = query * heaps.shape[1]
+    with code.loop(first, first + heaps.shape[1] - 2) as place:
+        heaps.store(place, minimum(maximum(heaps.load(place + 1), distance), heaps.load(place)))
 
 
 @inline

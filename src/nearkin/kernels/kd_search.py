@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.collector import Collector, offer, radius, wanted
+from nearkin.kernels.collector import Collector, offer_likely, radius, wanted
 from nearkin.kernels.columns import PANEL_ROWS, Columns, against, against_panel, nearest_in_box
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
@@ -171,7 +171,7 @@ def search(
                             distance = _distance(norm, key)
                         else:
                             distance = measure(ruler, query, row)
-                        offer(collector, query, distance, row)
+                        offer_likely(collector, query, distance, row)
                     farthest = radius(collector, query)
                     if not queries.keys_are_exact:
                         farthest = reach(ruler, farthest) + error

@@ -13,17 +13,28 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.codings import SLACK, Rounded, coding_for
-from nearkin.kernels.collector import Collector, bet, has_lost, offer, radius, restart, wanted
+from nearkin.kernels.collector import (
+    Collector,
+    bet,
+    has_lost,
+    offer_likely,
+    radius,
+    restart,
+    wanted,
+)
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.lanes import (
     F32,
+    F64,
     I64,
     Code,
     Lanes,
     Memory,
+    Variable,
     count_bits,
     generated,
     lowest_bit,
+    maximum,
     minimum,
 )
 from nearkin.kernels.rounding import Frames, Group, Panels
@@ -32,6 +43,7 @@ from nearkin.kernels.tile import ERROR, LIMIT, SQUARE, STEP, TILE_QUERIES, sweep
 
 MARK_ROWS = 64  # as many as a mask has bits
 GATE_LANES = 16
+_HALVINGS = 6
 # Beyond any distance between clamped coordinates, and still finite when squared in float32.
 _ENDLESS_REACH = 2.0**60
 
@@ -46,10 +58,10 @@ class Workspace(NamedTuple):
     codes: Array  # (groups, words, group rows * word bytes)
     biases: Array  # (groups, blocks, group rows) int32
     terms: Array  # (5, slots) float32
-    values: Array  # (tile queries, block rows) float32
+    values: Array  # (tile queries + 1, block rows + MARK_ROWS) float32
     least: Array  # (tile queries,) float32
     waiting: Ints  # (capacity, 2): slot and row
-    waiting_values: Array  # (capacity,) float32
+    distances: Floats  # (capacity,)
 
 
 @generated(int)
@@ -96,24 +108,33 @@ def _admitted(
     return _first_bits((least <= gates.load(first, GATE_LANES)).mask_bits(), queries - first)
 
 
+@generated(float)
+def _fold(code: Code, values: Memory, line: Lanes, size: Lanes, groups: Lanes) -> Lanes:
+    """Put the least of each group of a line's values on the spare line. Returns their largest."""
+    first, spare = line * values.shape[1], TILE_QUERIES * values.shape[1]
+    values.store(first + size, code.constant(F32, math.inf, MARK_ROWS))
+    largest = Variable(code.constant(F32, -math.inf))
+    with code.loop(0, groups, MARK_ROWS) as group:
+        least = Variable(code.constant(F32, math.inf, MARK_ROWS))
+        with code.loop(group, size, groups) as place:
+            least.set(minimum(values.load(first + place, MARK_ROWS), least.get()))
+        values.store(spare + group, least.get())
+        finite = (least.get() < math.inf).choose(least.get(), -math.inf)
+        largest.set(maximum(finite.reduce(maximum), largest.get()))
+    return largest.get().to(F64)
+
+
 @subroutine
-def _cut_for(values: Array, line: int, size: int, least: float, k: int) -> float:
-    """A value that a few more than k of a line lie under, found by counting."""
-    low, high, cut = least, math.inf, values[line, 0] + 0.0
-    for place in range(1, min(size, size // (2 * k + 4))):
-        cut = min(cut, values[line, place])
-    for _ in range(8):
-        under = 0
-        for first in range(0, size, MARK_ROWS):
-            under += count_bits(_marks(values, line, first, size, cut))
-        if under < k:
-            low = cut
-        else:
-            high = cut
-            if under <= k + k // 2 + 1:
-                break
-        cut = (low + high) / 2 if high < math.inf else 2 * cut - least + 1e-3 * abs(cut)
-    return min(high, 1e37)
+def _cut_for(values: Array, line: int, size: int, least: float, rank: int) -> float:
+    """A value that a few more than `rank` of a line lie under. Twice `rank` is under `size`."""
+    groups = 2 * rank + -2 * rank % MARK_ROWS
+    low, high = least, _fold(values, line, size, groups)
+    for _ in range(_HALVINGS):
+        middle, under = (low + high) / 2, 0
+        for first in range(0, groups, MARK_ROWS):
+            under += count_bits(_marks(values, TILE_QUERIES, first, groups, middle))
+        low, high = (middle, high) if under < rank else (low, middle)
+    return float(high)
 
 
 @inline
@@ -137,7 +158,7 @@ def _enlist(
             row = rows[start + place]
             prefetch(ruler, row)
             work.waiting[end, 0], work.waiting[end, 1] = slot, row
-            work.waiting_values[end], values[line, place] = values[line, place], math.inf
+            values[line, place] = math.inf
             end += 1
     return end
 
@@ -164,18 +185,16 @@ def _likely_most(k: int, share: float) -> int:
 def _settle(
     ruler: EmbeddedRuler, frames: Frames, work: Workspace, end: int, collector: Collector
 ) -> int:
-    """Measure the waiting rows that still pass. Returns how many did."""
-    measured = 0
+    """Measure the waiting rows, and only then look at the results, so that the work overlaps."""
+    waiting, distances = work.waiting, work.distances
     for place in range(end):
-        slot, row = work.waiting[place, 0], work.waiting[place, 1]
-        if work.waiting_values[place] <= work.terms[LIMIT, slot]:
-            query = work.visitors[slot]
-            before = radius(collector, query)
-            offer(collector, query, measure(ruler, query, row), row)
-            measured += 1
-            if radius(collector, query) < before:
-                _follow_radius(ruler, frames, work, slot, collector)
-    return measured
+        distances[place] = measure(ruler, work.visitors[waiting[place, 0]], waiting[place, 1])
+    for place in range(end):
+        slot = waiting[place, 0]
+        offer_likely(collector, work.visitors[slot], distances[place], waiting[place, 1])
+        if place + 1 == end or waiting[place + 1, 0] != slot:
+            _follow_radius(ruler, frames, work, slot, collector)
+    return end
 
 
 @subroutine
@@ -204,7 +223,7 @@ def _visit(
     collector: Collector,
 ) -> int:
     """Take the rounded visitors through one cell, block by block."""
-    block, k = work.values.shape[1], wanted(collector)
+    block, k = work.values.shape[1] - MARK_ROWS, wanted(collector)
     stop = panels.starts[cell + 1]
     measured = end = 0
     for start in range(panels.starts[cell], stop, block):

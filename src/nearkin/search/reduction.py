@@ -40,7 +40,9 @@ class Reduction:
         """The cheapest reduction by a trial on a sample, or None if none would pay."""
         rows, columns, queries, k = placement.rows, placement.columns, workload.queries, workload.k
         widths = [w for w in _WIDTHS if w <= min(columns / 3, rows * queries / _PAIRS_PER_AXIS)]
-        if not widths or queries < _FEWEST_QUERIES or rows < _SAMPLE or columns < _FEWEST_COLUMNS:
+        if max(widths, default=0) < 1.5 * workload.dimension:
+            return None
+        if queries < _FEWEST_QUERIES or rows < _SAMPLE or columns < _FEWEST_COLUMNS:
             return None
         sample = placement.sample(_SAMPLE)
         origin, scale = typical_frame(sample[:256])

@@ -151,10 +151,10 @@ class Screen(Index):
             np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
             np.empty((groups, -(-self._words // self._coding.block_words), group), np.int32),
             np.empty((5, groups * group), np.float32),
-            aligned((TILE_QUERIES, block), np.float32),
+            aligned((TILE_QUERIES + 1, block + MARK_ROWS), np.float32),
             np.empty(TILE_QUERIES, np.float32),
             np.empty((block + 48, 2), np.int64),
-            np.empty(block + 48, np.float32),
+            np.empty(block + 48),
         )
 
 
