@@ -186,3 +186,18 @@ def test_the_report_explains_the_row(nearkin, iris_model):
     page = Path("r.html").read_text()
     assert "Iris-versicolor" in page
     assert "A &lt;b&gt;" in page
+
+
+def test_explanations_go_to_a_file_whole_or_not_at_all(nearkin, refusal, iris_model):
+    lines = ["sepal_length,sepal_width,petal_length,petal_width,species", "7,3,4.8,1.5,"]
+    write("rows.csv", "\n".join([*lines, "5,3.5,1.4,0.2,Iris-virginica"]))
+    shown = nearkin("explain iris.nkn rows.csv --json")
+    assert [one["wrong"] for one in shown.json] == [None, True]
+    nearkin("explain iris.nkn rows.csv -o why.json")
+    assert Path("why.json").read_text() == shown.out
+    nearkin("explain iris.nkn rows.csv -o why.parquet")
+    distances = [near["distance"] for one in shown.json for near in one["neighbors"]]
+    assert pl.read_parquet("why.parquet")["distance"].to_list() == distances
+    write("rows.csv", "\n".join([*lines, "5,3.5,1.4,wide,"]))
+    refusal("explain iris.nkn rows.csv -o why.json")
+    assert Path("why.json").read_text() == shown.out

@@ -35,7 +35,12 @@ def assert_adds_up(model, X):
             cast[neighbor.label] += neighbor.weight
         assert [cast[label] for label in one.votes] == pytest.approx(shares)
         assert len({neighbor.row for neighbor in one.neighbors}) == len(one.neighbors)
+    assert_same_json(explanations)
     return explanations
+
+
+def assert_same_json(explanations):
+    assert json.loads(explanations.to_json()) == [one.to_dict() for one in explanations]
 
 
 def assert_rivals(explanations, distances, labels):
@@ -146,7 +151,6 @@ def test_the_nearest_row_of_a_far_class_is_exact(form, weighted, leave_one_out):
         np.fill_diagonal(distances, np.inf)
     assert_rivals(explanations, distances, labels)
     assert "Query 0" in str(explanations[0])
-    assert len(json.loads(explanations.to_json())) == len(explanations)
     assert explanations.to_frame("query", values=True).height == len(explanations)
 
 
@@ -222,6 +226,7 @@ def test_an_ensemble_shows_both_halves():
     for one, shares in zip(explanations, alone.predict_proba(QUERIES), strict=True):
         assert list(one.ensemble.neighbors.values()) == pytest.approx(shares)
         assert list(one.votes.values()) == pytest.approx(0.25 * shares + [0, 0, 0.75])
+    assert_same_json(explanations)
     assert "75% a neural network's" in str(explanations[0])
     assert explanations[0].to_dict()["ensemble"]["network"] == {"0": 0, "1": 0, "2": 1}
 
@@ -255,8 +260,8 @@ def test_ids_come_from_the_id_column_or_from_the_caller():
     model = KNeighborsClassifier(1, roles={"name": "id"}).fit(X, [0, 0, 1])
     (one,) = model.explain(pl.DataFrame({"name": ["oak"], "height": [8.0]}))
     assert (one.id, one.neighbors[0].id, one.rival.id, one.id_name) == ("oak", "fir", "elm", "name")
-    (one,) = explain(model.model_, [[8.0]], ids=["q"], training_ids=[10, 20, 30])
-    assert (one.id, one.neighbors[0].id) == ("q", 30)
+    (one,) = explain(model.model_, [[8.0]], ids=["q"])
+    assert (one.id, one.neighbors[0].id) == ("q", "fir")
 
 
 def test_labels_that_do_not_match_the_rows_are_refused():
@@ -265,3 +270,53 @@ def test_labels_that_do_not_match_the_rows_are_refused():
         model.explain(QUERIES, [0, 1])
     with pytest.raises(ValueError, match="Mix of label input types"):
         model.explain(QUERIES[:1], ["0"])
+
+
+def odd_table():
+    moments = np.datetime64("2020-01-01T12:00", "us") + np.arange(12) * np.timedelta64(5, "h")
+    return pl.DataFrame(
+        {
+            'k"ey': [f"\u202e{n}\x9b" for n in range(12)],
+            "*": [0.5, None, float("nan"), 1e-9] * 3,
+            "^a.*$": pl.Series(["é\n", '"', None] * 4, dtype=pl.Categorical),
+            "flag": [True, False] * 6,
+            "when": moments,
+            "zoned": pl.Series(moments).dt.replace_time_zone("Europe/Paris"),
+            "day": pl.Series(moments).dt.date(),
+            "wait": pl.Series(moments - moments[0]),
+            "price": pl.Series(["1.50", "2.25"] * 6).cast(pl.Decimal(5, 2)),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "settings"),
+    [
+        (odd_table(), ["a\\", "\x9b", "ü"] * 4, {"roles": {'k"ey': "id"}}),
+        (["kitten", "mitten", "北京", ""] * 3, [True, False] * 6, {}),
+        (np.float32(BLOBS.round(1)), np.arange(300) % 150 * 1.0, {"metric": "braycurtis"}),
+        (GRID[:12, :1], np.datetime64("2020-01-01", "ns") + LABELS[:12] * 10**9, {}),
+        (GRID, LABELS, {"n_neighbors": 2, "cost": 1 - np.eye(3)}),
+        (GRID, np.zeros(60, int), {}),
+    ],
+)
+def test_bulk_json_is_that_of_each_explanation(X, y, settings):
+    model = KNeighborsClassifier(**settings).fit(X, y)
+    for explanations in (model.explain(None), model.explain(X[:5])):
+        assert_same_json(explanations)
+        assert explanations.to_json().replace("\n", "").isprintable()
+
+
+def test_a_row_of_unknown_label_is_neither_right_nor_wrong():
+    model = KNeighborsClassifier(1).fit([[0], [1]], ["a", "b"])
+    explanations = model.explain([[0], [0], [0]], pl.Series(["b", None, "a"]))
+    assert explanations.wrong.tolist() == [True, False, False]
+    assert explanations.to_frame("query")["wrong"].to_list() == [True, None, False]
+    assert_same_json(explanations)
+
+
+def test_a_learned_distance_explains_its_own_rows_as_it_answers_them():
+    settings = {"weights": "distance", "metric": "euclidean", "scale": None, "learn": "forest"}
+    model = nearkin.KNeighborsClassifierCV(5, **settings).fit(BLOBS[:60], LABELS)
+    for one in assert_adds_up(model, None):
+        assert sum(one.neighbors[0].contributions.values()) == pytest.approx(1)

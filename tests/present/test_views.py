@@ -13,7 +13,8 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from nearkin import KNeighborsClassifier
-from nearkin.present import explain_batches, printable, write_json
+from nearkin.escaping import printable
+from nearkin.present import explain_batches, write_json
 
 MARKUP = ["[bold red]a[/]", "<img src=x>", "\x1b[2Jb\r\n\u202e"]
 
@@ -92,7 +93,7 @@ def test_json_is_strict():
     days = [datetime.date(2020, 1, day) for day in (1, 2, 3)]
     X = pl.DataFrame({"size": [1.0, float("nan"), 3.0], "day": days})
     model = KNeighborsClassifier(3).fit(X, [True, False, True])
-    file = io.StringIO()
+    file = io.BytesIO()
     write_json(explain_batches(model.model_, [X[:1], X[1:]]), file)
     _, blank, _ = json.loads(file.getvalue(), parse_constant=pytest.fail)
     assert (blank["query"], blank["prediction"]) == (1, True)

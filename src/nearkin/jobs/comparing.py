@@ -7,9 +7,10 @@ import numpy as np
 
 from nearkin.features import Features, FeatureSettings
 from nearkin.jobs.labelled import Labelled
-from nearkin.jobs.places import counted, naming_rows
+from nearkin.jobs.places import naming_rows
 from nearkin.jobs.summary import metric_of
 from nearkin.metrics import take
+from nearkin.plurals import counted
 from nearkin.search.comparison import Comparison, compare
 
 

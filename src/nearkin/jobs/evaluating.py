@@ -13,11 +13,12 @@ from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.sources import Source
 from nearkin.jobs.labelled import Labelled
 from nearkin.jobs.labels import as_classes, with_labels
-from nearkin.jobs.places import counted, naming_rows
+from nearkin.jobs.places import naming_rows
 from nearkin.jobs.queries import Queries
 from nearkin.jobs.summary import settings_of
 from nearkin.jobs.training import Recipe, with_history
 from nearkin.model import Model
+from nearkin.plurals import counted
 from nearkin.present import explain
 from nearkin.selection import Folds
 from nearkin.selection.evaluation import (

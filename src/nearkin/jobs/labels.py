@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from nearkin.files import Table
-from nearkin.jobs.places import counted
+from nearkin.plurals import counted
 
 _LABEL_NAME = re.compile("(?i)label|class|target|outcome|species|diagnosis|survived")
 _MOST_USUAL_CODES = 10

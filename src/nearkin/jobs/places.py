@@ -13,8 +13,3 @@ def naming_rows(place: Callable[[int], str]) -> Iterator[None]:
         yield
     except RowError as error:
         raise ValueError(place(error.row) + error.problem) from None
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """As in "1 row" and "2,000 rows"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -8,12 +8,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from nearkin import cluster, progress
+from nearkin import cluster
 from nearkin.arrays import Array, Bools, Floats
 from nearkin.files import write_table
-from nearkin.files.sources import STANDARD_STREAM, Source
+from nearkin.files.sources import Source
 from nearkin.jobs.names import unused_name
 from nearkin.jobs.queries import Batch, Queries
+from nearkin.jobs.watching import watching
 from nearkin.model import Model
 from nearkin.uncertainty import assess
 
@@ -104,17 +105,14 @@ def write(
 ) -> tuple[int, int]:
     """Write predictions as they come. Returns how many rows there were, and how many abstained."""
     abstained = 0
-    # On standard output the rows themselves show the progress, and a bar would cut through them.
-    watch = progress.UNHEARD if target == STANDARD_STREAM else progress.task("Predicting rows")
 
     def counting(frame: pl.DataFrame) -> pl.DataFrame:
         nonlocal abstained
         abstained += frame["prediction"].null_count()
-        advance(frame.height)
         return frame
 
-    with watch as advance:
-        rows = write_table(map(counting, frames), target, inputs=inputs)
+    with watching("Predicting rows", frames, target) as watched:
+        rows = write_table(map(counting, watched), target, inputs=inputs)
     return rows, abstained
 
 
@@ -125,7 +123,5 @@ def _rounded(values: Floats) -> pl.Series:
 def _sets(members: Bools, classes: Array) -> pl.Series:
     rows, places = members.nonzero()
     pairs = pl.DataFrame({"row": rows, "label": pl.Series(classes).cast(pl.String).gather(places)})
-    joined = pairs.group_by("row", maintain_order=True).agg(
-        pl.col("label").str.join(_BETWEEN_LABELS)
-    )
-    return joined["label"]
+    grouped = pairs.group_by("row", maintain_order=True).agg("label")
+    return grouped["label"].list.join(_BETWEEN_LABELS)

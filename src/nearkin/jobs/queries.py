@@ -15,9 +15,10 @@ from nearkin.files import ReadOptions, Table, read_batches, read_whole
 from nearkin.files.options import name_key
 from nearkin.files.sources import Source
 from nearkin.jobs.names import find_column
-from nearkin.jobs.places import counted, naming_rows
+from nearkin.jobs.places import naming_rows
 from nearkin.jobs.typed_rows import read_typed_rows
 from nearkin.model import Model
+from nearkin.plurals import counted
 from nearkin.threads import spans
 
 

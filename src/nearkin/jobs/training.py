@@ -7,9 +7,10 @@ import numpy as np
 
 from nearkin.arrays import Ints
 from nearkin.jobs.labelled import Labelled
-from nearkin.jobs.places import counted, naming_rows
+from nearkin.jobs.places import naming_rows
 from nearkin.model import Model
 from nearkin.model.tuning import TUNED
+from nearkin.plurals import counted
 from nearkin.selection import Folds, TuningSettings
 from nearkin.selection.condensing import Condenser, condense_model
 from nearkin.selection.evaluation import Examples

@@ -13,8 +13,8 @@ from nearkin.files import ReadOptions, Table
 from nearkin.files.column_types import ColumnTyper
 from nearkin.files.options import name_key
 from nearkin.jobs.names import find_column
-from nearkin.jobs.places import counted
 from nearkin.model import Model
+from nearkin.plurals import counted
 
 # A value is quoted, or runs up to the next name, so that it may hold commas.
 _NAMED_VALUE = re.compile(

@@ -5,7 +5,7 @@ distance. The terms of a category's codes, or of a number and its blank mark, go
 that they came from. A tree's part goes to the column whose cut parts the two rows. A learned
 projection and Mahalanobis's distance mix the columns, so there each gets a share in proportion to
 what its difference would add on its own. Behind a network, or under a user's function, there is no
-split. A tree that parts two rows does so by a cut in one column, which gets its term.
+split.
 """
 
 from dataclasses import replace
@@ -18,22 +18,22 @@ from nearkin.features import ColumnWeights, Features, Projection, Table
 from nearkin.features.fitted import dense_part
 from nearkin.features.inputs import read_originals
 from nearkin.features.table import Originals
-from nearkin.metrics import Joined, Metric, Parts, make_metric
+from nearkin.metrics import Joined, Metric, Parts, make_metric, take
 from nearkin.metrics.points import is_sparse
 from nearkin.present.originals import dense_columns
 
 
 def column_shares(
-    features: Features, queries: Originals, rows: Originals, places: Ints
+    features: Features, queries: Originals, rows: Originals, pairs: tuple[Ints, Ints], places: Ints
 ) -> Floats | None:
-    """(pairs, places), for queries[i] and rows[i]. Shares add up to 1, or to 0 at no distance."""
+    """(pairs, places), for pairs of a query and a row. Shares add up to 1; for a copy, to 0."""
     if len(places) < 2 or features.schema.form == "objects":
         return None
     tables = [read_originals(features.schema, side) for side in (queries, rows)]
-    own, other = map(features.transform, tables)
+    own, other = _paired(features, tables, pairs)
     if features.schema.form == "sparse":
         return _sparse_shares(features.metric, own, other, places)
-    totals = np.zeros((len(tables[0]), features.schema.width))
+    totals = np.zeros((features.schema.width, len(pairs[0])))
     parts = zip(_parts(features.metric, own, other), features.sources, strict=True)
     forest = features.encoder.forest
     for number, ((metric, ours, theirs, whole), sources) in enumerate(parts, 1):
@@ -43,13 +43,21 @@ def column_shares(
             terms = forest.partings(ours, theirs)
         elif not len(sources):
             sources = np.unique(features.encoder.dense_sources(features.schema))
-            terms = _terms_before_maps(features, tables, metric.power or 2)
+            terms = _terms_before_maps(features, tables, pairs, metric.power or 2)
         else:
             terms = whole[:, None] if len(sources) == 1 else _terms(metric, ours, theirs)
         if terms is None:
             return None
-        np.add.at(totals.T, sources, (_as_shares(terms) * whole[:, None]).T)
-    return _as_shares(totals[:, places])
+        firsts = np.flatnonzero(np.diff(sources, prepend=-1))
+        runs = np.add.reduceat(terms, firsts, axis=1) if len(firsts) < len(sources) else terms
+        for source, shares in zip(sources[firsts], _as_shares(runs).T, strict=True):
+            totals[source] += shares * whole
+    return _as_shares(totals[places].T)
+
+
+def _paired(features: Features, tables: list[Table], pairs: tuple[Ints, Ints]) -> list[Any]:
+    """The points of the pairs' two sides. Each row is transformed once."""
+    return list(map(take, map(features.transform, tables), pairs))
 
 
 def _parts(metric: Metric, own: Any, other: Any) -> list[tuple[Metric, Any, Any, Floats]]:
@@ -91,7 +99,9 @@ def _sparse_shares(metric: Metric, own: Any, other: Any, places: Ints) -> Floats
     return None if terms is None else _as_shares(terms)
 
 
-def _terms_before_maps(features: Features, tables: list[Table], power: float) -> Floats | None:
+def _terms_before_maps(
+    features: Features, tables: list[Table], pairs: tuple[Ints, Ints], power: float
+) -> Floats | None:
     """For each input column of the dense part, how far its difference alone moves a point."""
     encoder = features.encoder
     sources = encoder.dense_sources(features.schema)
@@ -101,7 +111,7 @@ def _terms_before_maps(features: Features, tables: list[Table], power: float) ->
             return None
         matrix = mapping(matrix)
     unmapped = replace(features, encoder=replace(encoder, maps=(), forest=None))
-    own, other = (dense_part(unmapped.encoder, unmapped.transform(table)) for table in tables)
+    own, other = (dense_part(unmapped.encoder, side) for side in _paired(unmapped, tables, pairs))
     gaps = np.subtract(own, other, dtype=np.float64)
     moves = (gaps[:, sources == one] @ matrix[sources == one] for one in np.unique(sources))
     return np.column_stack([(np.abs(move) ** power).sum(axis=1) for move in moves])

@@ -94,12 +94,12 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """Only what strict JSON can hold."""
-        marks = {} if self.truth is None else {"truth": as_json(self.truth), "wrong": self.wrong}
         return {
             "query": self.query,
             "id": as_json(self.id),
             "prediction": as_json(self.prediction),
-            **marks,
+            "truth": as_json(self.truth),
+            "wrong": None if self.truth is None else self.wrong,
             "confidence": self.confidence,
             "novelty": as_json(self.novelty),
             "votes": _json_votes(self.votes),

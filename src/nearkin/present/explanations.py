@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, TextIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, overload
 
 import numpy as np
 
 from nearkin.arrays import Array, Bools, Floats
 from nearkin.model import Model
-from nearkin.present.case import Case
+from nearkin.present.case import Case, read_truth
 from nearkin.present.explanation import Explanation
 from nearkin.present.records import records_of
 from nearkin.threads import spans
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.console import Console, ConsoleOptions, RenderResult
 
-_CELLS_AT_ONCE = 100_000
-_PREVIEWED = 5
+_CELLS_AS_OBJECTS, _CELLS_AS_JSON = 100_000, 500_000
+_OUR_OWN_CELLS, _PREVIEWED = 6, 5
 
 
 class Explanations(Sequence[Explanation]):
@@ -47,11 +48,7 @@ class Explanations(Sequence[Explanation]):
         return Explanations(self.case.of_queries(np.arange(len(self))[index]))
 
     def __iter__(self) -> Iterator[Explanation]:
-        model = self.case.model
-        cells = (model.vote_settings.n_neighbors + 2) * model.features.n_features_in
-        # Sparse rows are shown in the columns that they fill, which differ from query to query.
-        size = 1 if model.features.schema.form == "sparse" else _CELLS_AT_ONCE // cells
-        return chain.from_iterable(records_of(self[span].case) for span in spans(len(self), size))
+        return chain.from_iterable(map(records_of, self._pieces(_CELLS_AS_OBJECTS)))
 
     @property
     def predictions(self) -> Array:
@@ -70,11 +67,13 @@ class Explanations(Sequence[Explanation]):
         """Which predictions differ from the true labels."""
         if self.case.truth is None:
             raise ValueError("The true labels are unknown. Give them to explain, after X.")
-        return np.asarray(self.case.truth != self.predictions)
+        return self.case.is_wrong
 
     def to_json(self) -> str:
         """A list with the `to_dict` of each."""
-        return "".join(_json_pieces(self))
+        file = io.BytesIO()
+        write_json([self], file)
+        return file.getvalue().decode()
 
     def to_frame(
         self, per: Literal["neighbor", "query"] = "neighbor", *, values: bool = False
@@ -101,6 +100,15 @@ class Explanations(Sequence[Explanation]):
 
         return notebook_html(self[:_PREVIEWED], *self._rest())
 
+    def _pieces(self, cells: int) -> Iterator[Case]:
+        """Each cites about so many cells."""
+        features, listing = self.case.model.features, self.case.findings.listing
+        lines = len(listing.lines.rows) // max(1, len(self)) + 2
+        size = cells // (lines * (features.n_features_in + _OUR_OWN_CELLS))
+        # Sparse rows are shown in the columns that they fill, which differ from query to query.
+        size = 1 if features.schema.form == "sparse" else size
+        return (self[span].case for span in spans(len(self), size))
+
     def _rest(self) -> list[str]:
         more = len(self) - _PREVIEWED
         return [f"... and {more:,} more. Index them, or call to_frame()."] if more > 0 else []
@@ -112,17 +120,27 @@ def explain(
     truth: Any = None,
     *,
     ids: Any = None,
-    training_ids: Any = None,
     first_row: int = 0,
     output: int = 0,
     n_jobs: int | None = None,
 ) -> Explanations:
     """Why each row of `X` gets its label; if `X` is None, each training row, by the others.
 
-    `truth` marks the wrong predictions. `ids` and `training_ids` name the queries and the training
-    rows, in place of an ID column or their numbers. Queries are numbered from `first_row`.
+    `truth` marks the wrong predictions. `ids` names the queries, in place of an ID column or their
+    numbers, which count from `first_row`.
     """
-    return Explanations(Case.open(model, X, truth, ids, training_ids, first_row, output, n_jobs))
+    model.check_output(output)
+    if X is None:
+        case = Case.of_own_rows(model, output, n_jobs)
+    else:
+        case = Case.of_new_rows(model, X, first_row, output, n_jobs)
+    if truth is not None:
+        case = replace(case, truth=read_truth(truth, model, output, len(case)))
+    if ids is not None:
+        if np.shape(ids) != (len(case),):
+            raise ValueError(f"ids must hold one value for each of the {len(case)} rows.")
+        case = replace(case, ids=np.array(ids))
+    return Explanations(case)
 
 
 def explain_batches(
@@ -136,14 +154,12 @@ def explain_batches(
         yield explanations
 
 
-def write_json(batches: Iterable[Explanations], file: TextIO) -> None:
-    """One JSON list, with an explanation on each line, written as the batches come."""
-    file.writelines(_json_pieces(chain.from_iterable(batches)))
+def write_json(batches: Iterable[Explanations], file: BinaryIO) -> None:
+    """One JSON list in UTF-8, with an explanation on each line, written as the batches come."""
+    from nearkin.present.bulk_json import json_lines
 
-
-def _json_pieces(explanations: Iterable[Explanation]) -> Iterator[str]:
-    encode, before = json.JSONEncoder(allow_nan=False, check_circular=False).encode, "[\n"
-    for explanation in explanations:
-        yield before + encode(explanation.to_dict())
-        before = ",\n"
-    yield "[]\n" if before == "[\n" else "\n]\n"
+    before = b"[\n"
+    for case in (piece for batch in batches for piece in batch._pieces(_CELLS_AS_JSON)):
+        file.writelines([before, json_lines(case).str.join(",\n").item().encode()])
+        before = b",\n"
+    file.write(b"[]\n" if before == b"[\n" else b"\n]\n")

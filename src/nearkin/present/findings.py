@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Findings(NamedTuple):
     winners: Ints
     settlers: Ints  # as in a `Tally`
     shares: Floats  # (queries, classes)
+    network: Floats  # the same from an ensemble's network alone; no columns if there is none
     tied_rows: Ints  # as far as the k-th
     tied_places: Ints  # how many of the k places are theirs
     listing: Listing
@@ -45,13 +47,24 @@ class Findings(NamedTuple):
             foreign = lines.take(voters.labels[lines.rows] != tally.winners[lines.queries])
             first = foreign.take(np.diff(foreign.queries, prepend=-1) != 0)
             rivals.offer(batch[first.queries], first.rows, first.distances)
-            lines = lines.summarised(voters.labels, limit)
-            pieces.append(lines._replace(queries=batch[lines.queries]))
+            pieces.append(lines.summarised(voters.labels, limit).renumbered(batch))
 
         model.evidence(queries, note, n_jobs, _depth(model, queries is None))
         rivals.complete(model.rows, voters.labels, queries, winners, n_jobs)
         listing = Listing.of(pieces, total)
-        return cls(winners, settlers, shares, tied_rows, tied_places, listing, rivals)
+        network = shares[:, :0]
+        if model.ensemble:
+            network = model.ensemble.shares(model.rows.points if queries is None else queries)
+        return cls(winners, settlers, shares, network, tied_rows, tied_places, listing, rivals)
+
+    @classmethod
+    def merge(cls, parts: Sequence[tuple[Ints, Findings]]) -> Findings:
+        """Each part comes with the numbers of its queries, and they have each number once."""
+        order = np.argsort(np.concatenate([numbers for numbers, _ in parts]))
+        fields = zip(*((*one[:-2], *one.rivals) for _, one in parts), strict=True)
+        *arrays, rows, distances = (np.concatenate(field)[order] for field in fields)
+        pieces = [one.listing.lines.renumbered(numbers) for numbers, one in parts]
+        return cls._make([*arrays, Listing.of(pieces, len(order)), Rivals(rows, distances)])
 
     @property
     def confidence(self) -> Floats:
@@ -62,15 +75,9 @@ class Findings(NamedTuple):
         return self.listing.lines.distances[self.listing.starts[:-1]]
 
     def of_queries(self, queries: Ints) -> Findings:
-        return Findings(
-            self.winners[queries],
-            self.settlers[queries],
-            self.shares[queries],
-            self.tied_rows[queries],
-            self.tied_places[queries],
-            self.listing.of_queries(queries),
-            Rivals(self.rivals.rows[queries], self.rivals.distances[queries]),
-        )
+        arrays = (field[queries] for field in self[:-2])
+        rivals = Rivals._make(field[queries] for field in self.rivals)
+        return Findings._make([*arrays, self.listing.of_queries(queries), rivals])
 
 
 def _depth(model: Model, leaves_one_out: bool) -> Reach:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from nearkin.escaping import printable
+from nearkin.plurals import counted
 from nearkin.present import wording
 from nearkin.present.explanation import Explanation
 from nearkin.present.palette import Look, look_of
 from nearkin.present.sheet import Sheet, VoteLine, by_importance, vote_lines
-from nearkin.present.text import printable, show_cell, show_percent
+from nearkin.present.text import show_cell, show_percent
 
 _MOST_COLUMNS = 16
 
@@ -48,6 +50,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["wording"] = wording
+    environment.globals.update(wording=wording, counted=counted)
     environment.filters.update(printable=printable, cell=show_cell, percent=show_percent)
     return environment

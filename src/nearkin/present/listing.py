@@ -45,6 +45,9 @@ class Lines(NamedTuple):
     def take(self, chosen: Array) -> Lines:
         return Lines._make(field[chosen] for field in self)
 
+    def renumbered(self, numbers: Ints) -> Lines:
+        return self._replace(queries=numbers[self.queries])
+
     def rows_before(self) -> Ints:
         """For each line, the rows in the earlier lines of its query."""
         before = np.cumsum(self.counts) - self.counts

@@ -74,13 +74,13 @@ def _explained(model: Model, X: Any, truth: Any) -> tuple[Explanations | None, i
         return None, 0
     table = model.features.read(X)
     rows = np.sort(np.random.default_rng(0).permutation(len(table))[:_MOST_QUERIES])
-    labels = read_truth(truth, model, 0, len(table))
+    labels = None if truth is None else read_truth(truth, model, 0, len(table))
     ids = rows if table.ids is None else table.ids[rows]
     try:
-        found = explain(model, table.take(rows), None if labels is None else labels[rows], ids=ids)
+        case = explain(model, table.take(rows), ids=ids).case
     except RowError as error:
         raise RowError.of(rows[error.row], error.problem) from error
-    return found, len(table)
+    return Explanations(replace(case, truth=None if labels is None else labels[rows])), len(table)
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class _Report:
 
     @property
     def knows_truth(self) -> bool:
-        return self.explanations is not None and self.explanations.case.truth is not None
+        return self.explanations is not None and bool(self.explanations.case.is_labelled.any())
 
     @cached_property
     def suspects(self) -> list[dict[str, object]]:
@@ -146,7 +146,7 @@ class _Report:
         found = self.explanations
         if found is None or len(found) <= most:
             return found
-        right = ~found.wrong if self.knows_truth else np.ones(len(found))
+        right = ~found.case.is_wrong
         return found[np.lexsort((found.confidence, found.novelty <= 2, right))[:most]]
 
     def _maps(self, shown: Explanations | None, rows: int) -> dict[str, Callable[[], Any]]:
@@ -186,11 +186,10 @@ class _Report:
 
     def _confusion(self) -> Any:
         model, found = self.model, self.explanations
-        if found is not None and self.knows_truth and len(found) > 1:
-            sample = f"A sample of the {self.queries:,}" if len(found) < self.queries else "The"
-            return plots.confusion(
-                found.case.truth, found.predictions, note=f"{sample} given rows."
-            )
+        case = found and found[found.case.is_labelled].case
+        if case and case.truth is not None and len(case) > 1:
+            note = f"On {len(case):,} of the {self.queries:,} given rows."
+            return plots.confusion(case.truth.tolist(), case.predictions.tolist(), note=note)
         (winners,) = self.trial.winners([model.votes[0].settings])
         truth, answers = model.classes[self.trial.truth], model.classes[winners]
         note = f"By {self.trial.description}."

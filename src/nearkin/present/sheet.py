@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from nearkin.plurals import counted
 from nearkin.present.explanation import Explanation, Neighbor, differ
 from nearkin.present.text import show_cell, show_percent
-from nearkin.present.wording import count_of, distance_text, show_label
+from nearkin.present.wording import distance_text, show_label
 
 _MOST_LINES, _MOST_VOTES = 40, 8
 
@@ -62,8 +63,8 @@ class Sheet(NamedTuple):
         hidden, notes = len(explanation.values) - len(self.columns), []
         if self.has_shares:
             notes.append("Percentages are each column's share of the distance.")
-        missing = [count_of(hidden, "more column")] * (hidden > 0)
-        missing += [count_of(self.unlisted, "farther neighbour")] * (self.unlisted > 0)
+        missing = [counted(hidden, "more column")] * (hidden > 0)
+        missing += [counted(self.unlisted, "farther neighbour")] * (self.unlisted > 0)
         return " ".join(notes + [f"Not shown: {' and '.join(missing)}."] * bool(missing))
 
 
@@ -100,7 +101,7 @@ def vote_lines(explanation: Explanation) -> list[VoteLine]:
         lines.append(VoteLine(label, show_label(label), votes.get(label, 0), halves or ""))
     if rest := ranked[len(named) :]:
         share = sum(votes[label] for label in rest)
-        lines.append(VoteLine(None, count_of(len(rest), "other class", "other classes"), share, ""))
+        lines.append(VoteLine(None, counted(len(rest), "other class", "other classes"), share, ""))
     return lines
 
 

@@ -14,10 +14,10 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from nearkin.escaping import printable
 from nearkin.present import wording
 from nearkin.present.explanation import Explanation
 from nearkin.present.sheet import Cell, Sheet, by_importance, vote_lines
-from nearkin.present.text import printable
 
 _PLAIN, _BOLD, _DIM = Style(), Style(bold=True), Style(dim=True)
 _FOR, _AGAINST = Style(color="blue"), Style(color="yellow")

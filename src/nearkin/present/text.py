@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from nearkin.escaping import printable as printable
+from nearkin.escaping import printable
 
 
 def show_cell(value: object, longest: int = 200) -> str:

@@ -6,10 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from nearkin.escaping import printable
 from nearkin.features import ColumnWeights, Network, Projection
 from nearkin.model import Model
+from nearkin.plurals import counted
 from nearkin.present.explanation import ClassTie, Explanation, Neighbor, RowTie
-from nearkin.present.text import printable, show_cell, show_percent
+from nearkin.present.text import show_cell, show_percent
 
 _POWERS = {1: "Manhattan", 2: "Euclidean", math.inf: "Chebyshev"}
 _PROPER = ("euclidean", "manhattan", "chebyshev", "mahalanobis", "hamming", "jaccard", "canberra")
@@ -119,10 +121,6 @@ def show_label(label: object) -> str:
     return show_cell(label, 80)
 
 
-def count_of(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def metric_name(model: Model) -> str:
     settings, metric = model.features.settings, model.features.metric
     if callable(settings.metric) or settings.metric == "pyfunc":
@@ -167,7 +165,7 @@ def _rival(explanation: Explanation) -> list[str]:
     ]
     rest = len(differences) - len(details)
     if rest and not shares:
-        details.append(count_of(rest, "more column"))
+        details.append(counted(rest, "more column"))
     return [f"{sentence} It differs {'most ' if rest and shares else ''}in {_joined(details)}."]
 
 

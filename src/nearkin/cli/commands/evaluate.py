@@ -59,7 +59,7 @@ def evaluate(
     from nearkin.files import write_table
     from nearkin.files.writing import check_table_output
     from nearkin.jobs.evaluating import evaluate_held_out, evaluate_on_file
-    from nearkin.jobs.places import counted
+    from nearkin.plurals import counted
 
     holdout, inputs = testing.holdout(), [data, *filter(None, [testing.test])]
     if explain == "-":

@@ -66,7 +66,7 @@ def predict(
     Example: nearkin predict iris.nkn --row 7,3,4.8,1.5 --proba
     """
     from nearkin.jobs import predictions
-    from nearkin.jobs.places import counted
+    from nearkin.plurals import counted
 
     queries = asking.queries(revoting.load(model), data, reading)
     wanted = predictions.Wanted(**asdict(doubts))

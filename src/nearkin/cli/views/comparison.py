@@ -2,7 +2,7 @@
 
 from nearkin.cli.page import Page
 from nearkin.jobs.comparing import Race
-from nearkin.jobs.places import counted
+from nearkin.plurals import counted
 
 _MEANINGS = {"brute": "brute (linear scan)"}
 

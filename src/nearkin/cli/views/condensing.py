@@ -2,7 +2,7 @@
 
 from nearkin.cli.page import Page, percent
 from nearkin.cli.views.model import Summary
-from nearkin.jobs.places import counted
+from nearkin.plurals import counted
 from nearkin.selection.condensing import CONFLICT, Condenser
 
 _MOST_CLASSES, _MOST_ROWS = 30, 8

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from nearkin.cli.page import Page, Piece, percent
 from nearkin.cli.views.model import SETTING_NAMES, setting_text, show_scores
 from nearkin.jobs.evaluating import Appraisal
-from nearkin.jobs.places import counted
+from nearkin.plurals import counted
 from nearkin.selection.evaluation import Evaluation
 
 _MOST_CLASSES, _MOST_MISTAKES, _MOST_WRONG_ROWS, _LONGEST_LABEL = 30, 10, 20, 30

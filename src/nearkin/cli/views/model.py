@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from nearkin.cli.page import Page, Piece, percent
-from nearkin.jobs.places import counted
+from nearkin.plurals import counted
 from nearkin.selection.condensing import CONFLICT
 
 Summary = Mapping[str, Any]

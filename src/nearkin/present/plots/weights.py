@@ -20,7 +20,7 @@ def column_weights(model: Fitted) -> go.Figure:
     drawn = np.random.default_rng(0).integers(len(model), size=(2, pairs))
     sides = [features.originals[rows] for rows in drawn]
     places = used_columns(features, *sides)
-    shares = column_shares(features, sides[0], sides[1], places)
+    shares = column_shares(features, sides[0], sides[1], (np.arange(pairs),) * 2, places)
     if shares is None or not shares.any():
         raise ValueError("This model's distance cannot be split among columns.")
     weights = shares.sum(axis=0) / shares.sum()
