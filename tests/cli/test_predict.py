@@ -13,7 +13,7 @@ from nearkin import KNeighborsClassifier, read_table
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr("nearkin.jobs.predictions._SHARES_AT_ONCE", 14)
-    monkeypatch.setattr("nearkin.jobs.explaining._NEIGHBORS_AT_ONCE", 35)
+    monkeypatch.setattr("nearkin.jobs.explaining._CELLS_AT_ONCE", 35)
 
 
 def test_it_gives_scikit_learns_shares(nearkin):

@@ -41,7 +41,7 @@ def objects(fields: Mapping[str, pl.Series | str]) -> pl.Series:
 def groups(texts: pl.Series, owners: Ints, count: int, brackets: str = "[]") -> pl.Series:
     """For each of `count` owners, its texts in order, with commas between and in the brackets."""
     pairs = pl.DataFrame({"owner": owners, "text": texts}).set_sorted("owner")
-    joined = pairs.group_by("owner", maintain_order=True).agg("text")
+    grouped = pairs.group_by("owner", maintain_order=True).agg("text")
     filled = pl.repeat("", count, eager=True).scatter(
         joined["owner"], joined["text"].list.join(",")
     )
