@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from search_oracle import HARD_DATA, distance_table
 
-from nearkin.metrics import Strings, as_sparse, count, make_metric
+from nearkin.metrics import Joined, Parts, Strings, as_sparse, count, make_metric
 from nearkin.search import TIE_TOLERANCE
 from nearkin.search.bit_scan import BitScan
 from nearkin.search.edit_scan import EditScan
 from nearkin.search.index import Scan
+from nearkin.search.joined_scan import JoinedScan
 from nearkin.search.lists import gather, least_capacity
 from nearkin.search.scans import best_scan
 from nearkin.search.sparse_scans import InvertedScan, PartlyInvertedScan
@@ -22,7 +23,7 @@ SPARSE = ["cosine", "euclidean", "sqeuclidean", "manhattan", "rogerstanimoto"]
 
 def assert_finds_all(kind, name, rows, queries, depths=(1, 7)):
     """Returns the share of the pairs that were measured at the last depth."""
-    metric = make_metric(name, rows)
+    metric = make_metric(name, rows) if isinstance(name, str) else name
     index, table, measured = kind(rows, metric), distance_table(metric, queries, rows), []
     for k in (min(depth, count(rows)) for depth in depths):
         found, _ = gather(
@@ -132,6 +133,36 @@ def test_sparse_rows_that_are_all_empty():
     empty, others = csr_array((20, 5)), as_sparse(np.eye(5), True)
     assert_finds_all(InvertedScan, "euclidean", empty, others)
     assert_finds_all(InvertedScan, "manhattan", others, empty)
+
+
+def joined_rows(numbers, p, words=True, weights=(3, 0, 0.01)):
+    """Numbers, three columns of codes that overflow 16 bits, and perhaps a few words."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(-1, 4, (len(numbers), 3)) * 2.0**15
+    prose = as_sparse(np.eye(9)[rng.integers(9, size=(len(numbers), 2))].sum(axis=1), True)
+    parts = [
+        (numbers, make_metric("minkowski", numbers, p), 1, p),
+        (codes, make_metric("hamming", codes, params={"w": weights}), 6, 1),
+        (prose, make_metric("cosine", prose), 2, 1),
+    ]
+    blocks, metrics, shares, powers = zip(*parts[: 2 + words], strict=True)
+    return Parts(blocks), Joined(metrics, shares, powers, p)
+
+
+@pytest.mark.parametrize(("p", "words"), [(1, False), (2, True)])
+@pytest.mark.parametrize("data", HARD_DATA)
+def test_numbers_beside_codes_and_prose(data, p, words):
+    numbers = HARD_DATA[data](np.random.default_rng(0), (330, 20)).astype(np.float64)
+    points, metric = joined_rows(numbers, p, words)
+    assert_finds_all(JoinedScan, metric, points[20:], points[:30])
+
+
+def test_joined_parts_are_scanned_where_the_numbers_alone_rule_out_too_little():
+    numbers = np.random.default_rng(0).normal(size=(3000, 2))
+    assert best_scan(*joined_rows(1000 * numbers, 2), 1000) is Scan
+    points, metric = joined_rows(numbers, 2)
+    assert best_scan(points, metric, 1000) is JoinedScan
+    assert assert_finds_all(JoinedScan, metric, points, points[:20]) < 0.05
 
 
 @pytest.mark.parametrize("name", ["hamming", "jaccard", "russellrao", "yule"])

@@ -61,7 +61,7 @@ def fit_metric(
         metrics.append(make_metric("hamming", leaves))
         weights.append(encoder.forest.weight)
         powers.append(1)
-    return Joined(tuple(metrics), tuple(weights), tuple(powers), p, bool(encoder.forest))
+    return Joined(tuple(metrics), tuple(weights), tuple(powers), p)
 
 
 def _power(metric: Metric) -> float:

@@ -45,7 +45,6 @@ class PostingScan(NamedTuple):
     query_sizes: Floats
     overlaps: Floats  # zeros, one for each of the postings' sizes
     keys: Floats  # as many: the distances, or their bounds
-    heap: Floats  # (1, k + 2)
 
 
 @kernel
@@ -131,13 +130,29 @@ def _below(code: Code, scan: Any, first: Lanes, high: Lanes) -> Lanes:
 
 
 @inline
-def _kth_key(scan: PostingScan, query: int) -> float:
-    """Work out all keys, and return the k-th lowest."""
-    heap = scan.heap
-    for place in range(heap.shape[1]):
-        heap[0, place] = -math.inf if place == heap.shape[1] - 2 else math.inf
+def _find_overlaps(scan: PostingScan, query: int) -> None:
     for place in range(scan.queries.starts[query], scan.queries.starts[query + 1]):
         _add_overlaps(scan, place)
+
+
+@kernel
+def add_keys(scan: PostingScan, weight: float, totals: Floats) -> None:
+    """totals[query, row] += weight * key, where `totals` has room for the padding too."""
+    for query in range(len(totals)):
+        _find_overlaps(scan, query)
+        for first in range(0, len(scan.keys), STRIDE):
+            _settle_keys(scan, query, first)
+        own = totals[query]
+        for row in range(len(scan.keys)):
+            own[row] += weight * scan.keys[row]
+
+
+@inline
+def _kth_key(scan: PostingScan, query: int, heap: Floats) -> float:
+    """Work out all keys, and return the k-th lowest."""
+    for place in range(heap.shape[1]):
+        heap[0, place] = -math.inf if place == heap.shape[1] - 2 else math.inf
+    _find_overlaps(scan, query)
     for first in range(0, len(scan.keys), STRIDE):
         _settle_keys(scan, query, first)
         chosen = _below(scan, first, heap[0, 0])
@@ -150,11 +165,16 @@ def _kth_key(scan: PostingScan, query: int) -> float:
 
 
 @kernel
-def scan_postings(scan: PostingScan, exact: bool, squared: bool, collector: Collector) -> int:
-    """The k lowest keys nearly always settle the radius, which leaves little to a second pass."""
+def scan_postings(
+    scan: PostingScan, exact: bool, squared: bool, heap: Floats, collector: Collector
+) -> int:
+    """The k lowest keys nearly always settle the radius, which leaves little to a second pass.
+
+    `heap` is scratch space, shaped as one query's heap in the collector.
+    """
     measured = 0
     for query in range(len(scan.query_sizes)):
-        low, high = -math.inf, _kth_key(scan, query)
+        low, high = -math.inf, _kth_key(scan, query, heap)
         for _ in range(2):
             for first in range(0, len(scan.keys), STRIDE):
                 chosen = _between(scan, first, low, high)

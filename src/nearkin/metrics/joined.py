@@ -16,8 +16,7 @@ from nearkin.metrics.points import Parts
 class Joined(Metric):
     """(sum of weight * distance ** power over the parts) ** (1 / p).
 
-    The first part bounds the whole from below, so its embedding serves for all. Where the others
-    outweigh it, that bound is `loose`: it rules out too few rows for an index to pay.
+    The first part bounds the whole from below, so its embedding serves for all.
     """
 
     name = "joined"
@@ -28,13 +27,11 @@ class Joined(Metric):
         weights: Sequence[float],
         powers: Sequence[float],
         p: float,
-        loose: bool = False,
     ) -> None:
         if min(weights) <= 0 or not 0 < p < np.inf:
             raise ValueError("the parts of a joined metric need positive weights and a finite p")
         self.metrics, self.p, self.power = tuple(metrics), float(p), float(p)
         self.weights, self.powers = tuple(map(float, weights)), tuple(map(float, powers))
-        self.trees_on_request = loose
         # A power up to 1 of a true metric is a true metric, and so is a p-norm of several.
         self.triangle = p >= 1 and max(powers) <= p and all(part.triangle for part in metrics)
 

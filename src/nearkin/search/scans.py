@@ -7,6 +7,7 @@ from nearkin.metrics.strings import Levenshtein
 from nearkin.search.bit_scan import BitScan
 from nearkin.search.edit_scan import EditScan
 from nearkin.search.index import Index, Scan
+from nearkin.search.joined_scan import JoinedScan
 from nearkin.search.sparse_scans import GraphScan, InvertedScan, PartlyInvertedScan
 
 # In nanoseconds: a search that is over before any other scan could be set up.
@@ -24,6 +25,8 @@ def best_scan(points: Points, metric: Metric, queries: int) -> type[Index]:
         return Scan
     if isinstance(metric, Levenshtein) and isinstance(points, Strings):
         return EditScan if plain_cost > _BRIEF_SEARCH + _SHELVING * len(points.letters) else Scan
+    if JoinedScan.suits(points, metric):
+        return JoinedScan
     if InvertedScan.suits(metric):
         return PartlyInvertedScan if queries < _FEW_QUERIES else InvertedScan
     return BitScan if BitScan.suits(points, metric) and queries > 1 else Scan

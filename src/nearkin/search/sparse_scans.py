@@ -17,6 +17,7 @@ from nearkin.kernels.postings import (
     STRIDE,
     Postings,
     PostingScan,
+    add_keys,
     count_columns,
     invert,
     scan_postings,
@@ -61,18 +62,12 @@ class PartlyInvertedScan(Index):
         self._pair_cost = metric.cost(points)
 
     def collect(self, queries: csr_array, collector: Collector) -> int:
-        own, sizes = self._listed(queries)
-        scan = PostingScan(
-            self.metric.ruler(queries, self.points),
-            self._postings_for(own.columns),
-            own,
-            sizes,
-            overlaps=aligned(self._sizes.shape, np.float64, zeroed=True),
-            keys=aligned(self._sizes.shape, np.float64),
-            heap=np.empty_like(collector.heaps[:1]),
-        )
-        exact = isinstance(self.metric.formula, EXACT)
-        return scan_postings(scan, exact, self._squared, collector)
+        exact, heap = isinstance(self.metric.formula, EXACT), np.empty_like(collector.heaps[:1])
+        return scan_postings(self._scan(queries), exact, self._squared, heap, collector)
+
+    def add_distances(self, queries: csr_array, weight: float, totals: Floats) -> None:
+        """Under an `EXACT` formula, add each weighted distance to (queries, rows and padding)."""
+        add_keys(self._scan(queries), weight, totals)
 
     def query_cost(self, k: int) -> float:
         bounding = self._postings_per_query + self.size
@@ -81,6 +76,17 @@ class PartlyInvertedScan(Index):
     @cached_property
     def _postings_per_query(self) -> float:
         return float(np.square(np.minimum(self._lengths, _COMMON * self.size)).sum()) / self.size
+
+    def _scan(self, queries: csr_array) -> PostingScan:
+        own, sizes = self._listed(queries)
+        return PostingScan(
+            self.metric.ruler(queries, self.points),
+            self._postings_for(own.columns),
+            own,
+            sizes,
+            overlaps=aligned(self._sizes.shape, np.float64, zeroed=True),
+            keys=aligned(self._sizes.shape, np.float64),
+        )
 
     def _postings_for(self, columns: Array) -> Postings:
         lengths = np.zeros_like(self._lengths)
