@@ -42,9 +42,8 @@ def groups(texts: pl.Series, owners: Ints, count: int, brackets: str = "[]") -> 
     """For each of `count` owners, its texts in order, with commas between and in the brackets."""
     pairs = pl.DataFrame({"owner": owners, "text": texts}).set_sorted("owner")
     grouped = pairs.group_by("owner", maintain_order=True).agg("text")
-    filled = pl.repeat("", count, eager=True).scatter(
-        joined["owner"], joined["text"].list.join(",")
-    )
+    joined = grouped["text"].list.join(",")
+    filled = pl.repeat("", count, eager=True).scatter(grouped["owner"], joined)
     opening, closing = map(pl.lit, brackets)
     return pl.select(pl.concat_str(opening, filled, closing)).to_series()
 
