@@ -91,14 +91,13 @@ def opening_cost(path: Path, small: Path) -> int:
 def memory(options: argparse.Namespace, folder: Path) -> None:
     model, training = folder / "small.nkn", part(10_000, 4, 0)
     nearkin.KNeighborsClassifier().fit(training.drop("label"), training["label"]).save(model)
-    jobs = {"predict": [], "explain": ["--json"]}
-    for command, most in (("predict", options.rows), ("explain", options.explained)):
-        for rows in (most // 100, most // 10, most):  # the first fills the kernel cache
-            with (folder / "queries.csv").open("wb") as file:
-                for seed, start in enumerate(range(0, rows, ROWS_IN_A_PART)):
-                    queries = part(min(ROWS_IN_A_PART, rows - start), 4, seed).drop("label")
-                    queries.write_csv(file, include_header=not start)
-            peak = in_a_new_process(command_peak, command, model, file.name, *jobs[command])
+    for rows in (options.rows // 100, options.rows // 10, options.rows):  # the first compiles
+        with (folder / "queries.csv").open("wb") as file:
+            for seed, start in enumerate(range(0, rows, ROWS_IN_A_PART)):
+                queries = part(min(ROWS_IN_A_PART, rows - start), 4, seed).drop("label")
+                queries.write_csv(file, include_header=not start)
+        for command, *more in (["predict"], ["explain", "--json"]):
+            peak = in_a_new_process(command_peak, command, model, file.name, *more)
             print(f"{command} {rows:>12,} rows: peak {peak / MB:,.0f} MB", flush=True)
     for rows, columns in ((4_000_000, 4), (2_000_000, 8), (250_000, 128), (1_000_000, 32)):
         ratio = in_a_new_process(fit_peak, rows, columns, folder)
@@ -132,9 +131,8 @@ def on_workers(workers: int, limit: int, source: Path, queries: np.ndarray, spil
     settings = {"temporary-directory": str(spill)}
     with dask.config.set(settings), connect("local", workers, memory_limit=limit) as client:
         client.run(warm_up)
-        nearkin.KNeighborsClassifier(K).fit(
-            da.from_array(queries, len(queries) // 4), queries[:, 0] > 0
-        )
+        few = da.from_array(queries, len(queries) // 4), queries[:, 0] > 0
+        nearkin.KNeighborsClassifier(K).fit(*few).predict_proba(queries[:100])
         start = time.perf_counter()
         model = nearkin.KNeighborsClassifier(K).fit(source, "label")
         fitted = time.perf_counter()
@@ -194,8 +192,7 @@ def main() -> None:
     )
     commands = parser.add_subparsers(required=True)
     one, many = commands.add_parser("memory"), commands.add_parser("cluster")
-    one.add_argument("--rows", type=int, default=10_000_000, help="to predict, and a tenth of it")
-    one.add_argument("--explained", type=int, default=200_000, help="the same for explain")
+    one.add_argument("--rows", type=int, default=10_000_000, help="queries, and a tenth as many")
     one.set_defaults(run=memory)
     many.add_argument("--rows", type=int, default=20_000_000)
     many.add_argument("--queries", type=int, default=10_000)

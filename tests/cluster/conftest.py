@@ -1,3 +1,4 @@
+import dask
 import pytest
 
 from nearkin.cluster import connect, connection
@@ -7,7 +8,10 @@ from nearkin.cluster import connect, connection
 def local_cluster():
     """Two worker processes on loopback, shared by all the tests."""
     with connection.local_cluster(workers=2) as cluster:
-        yield cluster
+        key, certificate = cluster.security.tls_client_key, cluster.security.tls_client_cert
+        tls = {"ca-file": certificate, "client.cert": certificate, "client.key": key}
+        with dask.config.set({f"distributed.comm.tls.{name}": tls[name] for name in tls}):
+            yield cluster
 
 
 @pytest.fixture

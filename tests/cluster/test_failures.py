@@ -7,9 +7,11 @@ import sys
 import threading
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from cluster_data import grid, partitioned
+from distributed import Client, Security
 
 from nearkin import KNeighborsClassifier, cluster
 
@@ -37,11 +39,15 @@ def test_a_worker_that_dies_in_mid_job_changes_nothing(client, tmp_path):
     before = set(client.run(os.getpid).values())
     lazy = partitioned(queries, (25, 25, 7, 25, 25))
     lazy = lazy.map_blocks(ending_its_worker_once(tmp_path, before), meta=queries[:0])
+    frame = partitioned(pd.DataFrame(queries), (25, 25, 7, 25, 25))
 
-    shares, copied = client.compute([m.predict_proba(lazy) for m in (model, whole)], sync=True)
+    asked = (model, lazy), (whole, lazy), (model, frame)
+    futures = [client.compute(one.predict_proba(rows)) for one, rows in asked]
+    shares, copied, framed = client.gather(futures)
 
     assert (tmp_path / "died").exists() and not before <= set(client.run(os.getpid).values())
     np.testing.assert_allclose(shares, whole.predict_proba(queries), rtol=1e-12)
+    np.testing.assert_array_equal(framed, shares)
     np.testing.assert_array_equal(copied, whole.predict_proba(queries))
     np.testing.assert_array_equal(model.kneighbors(queries), whole.kneighbors(queries))
 
@@ -49,7 +55,8 @@ def test_a_worker_that_dies_in_mid_job_changes_nothing(client, tmp_path):
 def test_shards_that_were_cancelled_are_made_again(client):
     X, y = grid()
     model = KNeighborsClassifier().fit(partitioned(X), y)
-    client.cancel(model.model_.rows.resident.tasks())
+    client.cancel(model.model_.rows.resident.values())
+    client.submit(int).result()  # the scheduler's word of the cancelling comes before this
     np.testing.assert_array_equal(model.predict(X), KNeighborsClassifier().fit(X, y).predict(X))
 
 
@@ -57,6 +64,23 @@ def test_local_listens_on_loopback_only(client):
     processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [s for pid in processes for s in psutil.Process(pid).net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_local_admits_no_client_without_its_key(local_cluster):
+    certificate = local_cluster.security.tls_client_cert
+    others = Security.temporary()
+    others.tls_ca_file = certificate
+    with pytest.raises(OSError):
+        Client(local_cluster.scheduler_address, security=others, timeout=0.5)
+
+
+def test_local_leaves_this_process_its_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    before = dict(os.environ)
+    with cluster.connect("local", 1) as client:
+        assert set(client.run(os.getenv, "OMP_NUM_THREADS").values()) == {"1"}
+        assert before.items() <= os.environ.items()
+        assert "POLARS_MAX_THREADS" not in os.environ
 
 
 def test_a_worker_searches_on_the_threads_that_dask_gave_it(client):

@@ -4,6 +4,7 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from cluster_data import grid, loans, partitioned, words
@@ -45,22 +46,26 @@ def test_a_frame_keeps_its_index(fit):
     model, whole = fit(*loans())
     queries = loans(60, 1)[0].set_axis(np.arange(60) % 7)
     lazy = partitioned(queries, CUT)
-    predicted = model.predict(lazy).compute()
+    predicted, shares = dask.compute(model.predict(lazy), model.predict_proba(lazy))
     assert predicted.index.equals(queries.index)
     assert predicted.tolist() == whole.predict(queries).tolist()
-    shares = model.predict_proba(lazy).compute()
     assert list(shares.columns) == list(whole.classes_)
     np.testing.assert_allclose(shares, whole.predict_proba(queries), rtol=1e-12)
+    last = dask.compute(*(found.partitions[3] for found in model.kneighbors(lazy)))
+    np.testing.assert_array_equal(last, whole.kneighbors(queries[21:]))
 
 
-def test_predictions_can_become_a_column(fit):
-    model, whole = fit(*loans())
-    queries = loans(60, 1)[0].set_axis(np.arange(60) % 7)
-    lazy = partitioned(queries, CUT)
-    table = lazy.assign(risk=model.predict(lazy)).compute()
-    assert table["id"].tolist() == queries["id"].tolist()
-    assert table["risk"].tolist() == whole.predict(queries).tolist()
-    assert model.predict(lazy).partitions[3].compute().tolist() == table["risk"][21:].tolist()
+def test_a_column_of_answers_stays_in_line_however_dask_plans_the_query(fit, tmp_path):
+    """Each file numbers its rows from 0, and Dask joins files of which it needs few columns."""
+    model, whole = fit(*grid())
+    table = pl.DataFrame(np.random.default_rng(0).normal(2, size=(70, 12)), list("abcdefghijkl"))
+    for number, part in enumerate(table.iter_slices(10)):
+        part.write_parquet(tmp_path / f"part.{number}.parquet")
+    lazy = dd.read_parquet(tmp_path)
+    lazy["risk"] = model.predict(lazy[["a", "b", "c"]])
+    expected = table.with_columns(risk=whole.predict(table[:, :3].to_numpy())).to_pandas()
+    for ask in (lambda t: t[["d", "risk"]], lambda t: t[t["risk"] > 1]):
+        np.testing.assert_array_equal(ask(lazy).compute(), ask(expected))
 
 
 def test_a_series_of_strings(fit):
@@ -78,8 +83,8 @@ def test_a_parquet_folder_is_read_in_the_order_of_its_names(fit, tmp_path, monke
     for number, part in enumerate(pl.from_pandas(queries).iter_slices(5)):
         part.write_parquet(tmp_path / f"part.{number}.parquet")
     predicted = model.predict(str(tmp_path))
-    assert isinstance(predicted, dd.Series) and predicted.npartitions == 4
-    assert predicted.compute().to_dict() == dict(enumerate(whole.predict(queries)))
+    assert predicted.chunks == ((15,) * 4,)
+    assert predicted.compute().tolist() == list(whole.predict(queries))
 
 
 def test_nothing_is_read_until_it_is_computed_and_an_error_names_its_partition(fit):
@@ -119,4 +124,5 @@ def test_no_client_is_needed():
     X, y = grid()
     whole = KNeighborsClassifier().fit(X, y)
     for model in (whole, KNeighborsClassifier().fit(partitioned(X), y)):
-        np.testing.assert_array_equal(model.predict(partitioned(X)).compute(), whole.predict(X))
+        for lazy in (partitioned(X), partitioned(pd.DataFrame(X))):
+            np.testing.assert_array_equal(model.predict(lazy).compute(), whole.predict(X))

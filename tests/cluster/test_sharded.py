@@ -185,6 +185,18 @@ def test_a_row_is_left_out_of_its_own_copies():
     assert model.best_score_ == pytest.approx(whole.score(None, labels))
 
 
+@pytest.mark.parametrize("ties", ["share", "first"])
+def test_accidental_copies_do_not_vote_for_each_other(ties):
+    random = np.random.default_rng(0)
+    picks = random.permutation(np.r_[np.arange(250), np.arange(250), [0] * 90, [1] * 10])
+    rows, labels = random.normal(size=(250, 4))[picks], random.integers(0, 2, 250)[picks]
+    fixed = {"metric": "l2", "scale": None, "learn": None, "ties": ties}
+    grid = {"n_neighbors": [1, 8], "weights": ["distance", "biweight"]}
+    model, whole = both(rows, labels, kind=KNeighborsClassifierCV, **fixed, **grid)
+    assert model.best_score_ < 0.7, "the labels are noise"
+    np.testing.assert_allclose(*(m.cv_results_["mean_test_score"] for m in (model, whole)))
+
+
 def test_the_scaling_is_chosen_on_the_sample():
     random = np.random.default_rng(0)
     rows = random.normal(size=(ROWS, 2)) * [1, 1000]

@@ -2,9 +2,12 @@
 
     connection  a client for an address, or for workers started here
     tasks       the few shapes of graph that the rest is made of
+    resident    values that stay on the workers, and the work that goes to them
     partitions  a Dask collection or a Parquet folder as a list of pieces
     queries     many queries: lazy answers, a partition at a time
+    frames      the same, in line with the rows of a Dask frame
     survey      many training rows: their roles, levels and classes,
+    summaries   the summary of their numbers,
     scaling     their scaling,
     fitting     and then one shard for each partition
     shards      searching every shard, and merging what they find
@@ -31,6 +34,7 @@ from nearkin.model import Model
 if TYPE_CHECKING:
     from nearkin.cluster.connection import connect as connect
     from nearkin.cluster.fitting import fit as fit
+    from nearkin.cluster.queries import in_order as in_order
     from nearkin.cluster.queries import kneighbors as kneighbors
     from nearkin.cluster.queries import predict as predict
     from nearkin.cluster.queries import predict_proba as predict_proba
@@ -39,7 +43,6 @@ if TYPE_CHECKING:
     from nearkin.cluster.storage import check_folder as check_folder
     from nearkin.cluster.storage import load_sharded as load_sharded
     from nearkin.cluster.storage import save_sharded as save_sharded
-    from nearkin.cluster.tasks import in_order as in_order
     from nearkin.cluster.tuning import tune as tune
 
 _HOMES = {
@@ -47,7 +50,7 @@ _HOMES = {
     "check_folder": "storage",
     "connect": "connection",
     "fit": "fitting",
-    "in_order": "tasks",
+    "in_order": "queries",
     "kneighbors": "queries",
     "load_sharded": "storage",
     "predict": "queries",
@@ -98,7 +101,7 @@ def save_model(model: Model, path: Source, inputs: Iterable[Source] = ()) -> Non
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if not (find_spec("dask") and find_spec("distributed")):
+    if not all(map(find_spec, ("dask", "distributed"))):
         raise ImportError(
             "Running on a cluster, and sharded models, need Dask. Install the `dask` extra."
         )

@@ -103,5 +103,5 @@ def _over_columns(
     def merge_all(parts: list[list[Measure]]) -> list[Measure]:
         return [merge(list(column)) for column in zip(*parts, strict=True)]
 
-    (measures,) = compute(merged(training.each(measure_all), merge_all))
+    measures = compute(merged(training.each(measure_all), merge_all))
     return dict(zip(places, measures, strict=True))

@@ -2,20 +2,40 @@
 
 import asyncio
 import logging
+import os
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import dask
 from distributed import Client, KilledWorker, LocalCluster, Security, rpc
-from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
 from nearkin.threads import thread_count
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"
+_SPAWN_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+_LOCAL_SETTINGS = {
+    f"{_SPAWN_ENVIRONMENT}.POLARS_MAX_THREADS": 1,
+    # Dask's own value has glibc map and unmap every scratch array of over 128 kB.
+    f"{_SPAWN_ENVIRONMENT}.MALLOC_MMAP_THRESHOLD_": 8 << 20,
+    f"{_SPAWN_ENVIRONMENT}.MALLOC_TRIM_THRESHOLD_": 32 << 20,
+    # Web pages would answer without the key.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # These serve only a dashboard, and every core has a worker's job to do.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    # A worker that pauses for want of memory may wait for ever, where one that is ended says why.
+    "distributed.worker.memory.pause": False,
+    # Within a machine, it soon pays for an idle worker to take over a shard.
+    "distributed.scheduler.bandwidth": 300_000_000,
+    "distributed.scheduler.work-stealing-interval": "250ms",
+}
 
 
 @contextmanager
@@ -40,23 +60,45 @@ def connect(
             raise OSError(
                 "one task has ended several workers in turn; give each of them more memory"
             ) from error
-        except (FutureCancelledError, CommClosedError) as error:
+        except (CancelledError, CommClosedError) as error:
             raise OSError(f"the scheduler at {address} stopped answering") from error
 
 
-def local_cluster(workers: int | None = None, memory_limit: int | str = "auto") -> LocalCluster:
-    """Whoever reaches a scheduler can run code on it, so nothing here faces the network."""
-    one_thread = {"distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": "1"}
-    with dask.config.set(one_thread):
-        return LocalCluster(
-            n_workers=thread_count(workers),
-            threads_per_worker=1,
-            memory_limit=memory_limit,
-            host=_LOOPBACK,
-            dashboard_address=f"{_LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-        )
+@contextmanager
+def local_cluster(
+    workers: int | None = None, memory_limit: int | str = "auto"
+) -> Iterator[LocalCluster]:
+    """Whoever a scheduler admits can run code on it, so it asks for a key that is made here."""
+    with ExitStack() as cleanup:
+        with dask.config.set(_LOCAL_SETTINGS):
+            restore = _restoring(dask.config.get(_SPAWN_ENVIRONMENT))
+            cleanup.callback(restore)
+            cluster = LocalCluster(
+                n_workers=thread_count(workers),
+                threads_per_worker=1,
+                memory_limit=memory_limit,
+                host=_LOOPBACK,
+                security=Security.temporary(),
+                dashboard_address=f"{_LOOPBACK}:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+        restore()
+        yield cleanup.enter_context(cluster)
+
+
+def _restoring(names: Iterable[str]) -> Callable[[], None]:
+    """Dask leaves its workers' variables set in this process, which would then use one thread."""
+    before = {name: os.environ.get(name) for name in names}
+
+    def restore() -> None:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    return restore
 
 
 def _remote_client(address: str, timeout: float) -> Client:

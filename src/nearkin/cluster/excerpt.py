@@ -17,7 +17,7 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.cluster.shards import Found, Shard
-from nearkin.cluster.tasks import compute, constant
+from nearkin.cluster.tasks import constant
 from nearkin.features import Features
 from nearkin.features.inputs import read_originals
 from nearkin.features.table import Originals, join_originals
@@ -71,7 +71,7 @@ def excerpt_for(model: ShardedModel, queries: Points, output: int) -> tuple[Mode
     depth = reach([settings], model.voting_rows)
     if not depth.ties:  # one more row shows a tie that the vote is blind to
         depth = depth._replace(k=min(int(settings.n_neighbors) + 1, model.voting_rows))
-    (found,) = compute(shards.found(constant(queries), depth))
+    found = shards.search(queries, depth)
 
     entries = found.neighbors
     folded, most = np.unique(entries.rows[entries.counts > 1]), depth.k + NAMED_PAST_K + 2

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.cluster.partitions import Chunk, Training, from_row, naming
-from nearkin.cluster.scaling import learned_from, read_chunk, summary_of, whole_encoder
+from nearkin.cluster.partitions import Chunk, Training, from_row, naming, read_chunk
+from nearkin.cluster.resident import Resident
+from nearkin.cluster.scaling import learned_from, whole_encoder
 from nearkin.cluster.sharded import ShardedModel
 from nearkin.cluster.shards import Extent, Shard, Shards
 from nearkin.cluster.survey import Survey
-from nearkin.cluster.tasks import Resident, constant
+from nearkin.cluster.tasks import constant
 from nearkin.features import Features, FeatureSettings
 from nearkin.model import Model, SearchSettings, TrainingRows
 from nearkin.voting import Voters, VoteSettings, read_voters
@@ -46,13 +47,13 @@ def fit_surveyed(
     shards = Shards(resident, extents, len(training), search, uuid.uuid4().hex[:12])
     model = ShardedModel(features, shards, survey.outputs, vote)
     # A row that the metric refuses is reported now, and not at the first prediction.
-    shards.gathered(bool)
+    resident.check()
     return model.with_vote(vote)
 
 
 def _whole_features(survey: Survey, settings: FeatureSettings) -> Features:
     training, table = survey.training, survey.table
-    sample, _ = Features.fit(table, settings, summary=summary_of(training, table.schema))
+    sample, _ = Features.fit(table, settings, summary=survey.summary())
     encoder = whole_encoder(training, sample)
     learned = learned_from(training, sample, encoder)
     features, _ = Features.restore(settings, table.schema, encoder, table.originals, learned, None)

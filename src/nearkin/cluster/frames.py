@@ -1,71 +1,68 @@
-"""The answers for each partition as a Dask frame or series that lines up with its queries."""
+"""Answers for a Dask frame or series, as frames or series with its index.
 
-import functools
+They come from `map_partitions`, the one way that Dask knows to keep rows in line. Anything else
+it would line up by a shuffle on the index, which pairs rows wrongly where each partition numbers
+its rows from 0. So the task for a partition has to ask the shards of a sharded model itself.
+"""
+
 import itertools
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, TypeAlias
 
-import dask.dataframe as dd
 import pandas as pd
-from dask.dataframe.dask_expr import new_collection
-from dask.dataframe.dask_expr._expr import Expr
-from dask.task_spec import Alias
+from dask.dataframe.utils import make_meta
+from distributed import worker_client
 
 from nearkin.arrays import Array
-from nearkin.cluster.partitions import Partitions
-from nearkin.cluster.tasks import Task, constant, task
+from nearkin.cluster.resident import sent
+from nearkin.cluster.sharded import ShardedModel
+from nearkin.cluster.tasks import constant, current_client
+from nearkin.model import Model
+
+#: From a model, the rows of a partition and its number, to arrays with a row for each.
+Answering: TypeAlias = Callable[[Model, Any, int], Sequence[Array]]
 
 
-def numbered(rows: Partitions, parts: list[Task], like: Array, columns: Any) -> Any:
-    """Indexed by row number. `like` is a part with no rows, and `columns` None for a series."""
-    starts = rows.starts()
-    indexes = [constant(pd.RangeIndex(*ends)) for ends in itertools.pairwise(starts)]
-    meta = _labelled(like, pd.RangeIndex(0), columns)
-    return _joined(parts, indexes, meta, (*starts[:-1], max(0, starts[-1] - 1)))
-
-
-def beside(X: Any, rows: Partitions, parts: list[Task], like: Array, columns: Any) -> Any:
-    """With the index of X, so that it can become a column of X."""
-    indexes = [piece.index for piece in rows.pieces]
-    meta = _labelled(like, X._meta.index, columns)
-    answers = _joined(parts, indexes, meta, X.divisions if X.known_divisions else None)
-    if X.known_divisions:
-        return answers
-    hidden = new_collection(_FromTheSameRows(answers.expr))
-    return dd.map_partitions(_second, X.index, hidden, meta=answers._meta, enforce_metadata=False)
-
-
-class _FromTheSameRows(Expr):  # type: ignore[misc]
-    """A frame that Dask passes over when it asks whether two frames have one source.
-
-    It would otherwise line answers and queries up by a shuffle on the index. That reorders the
-    rows, and may pair them wrongly where each partition numbers its rows from 0.
-    """
-
-    _parameters = ("frame",)
-    ndim = 0
-
-    @functools.cached_property
-    def _meta(self) -> Any:
-        return self.frame._meta
-
-    def _divisions(self) -> Any:
-        return self.frame.divisions
-
-    def _task(self, name: object, index: int) -> Any:
-        return Alias(name, (self.frame._name, index))
-
-
-def _joined(parts: list[Task], indexes: list[Task], meta: Any, divisions: Any) -> Any:
-    columns = meta.columns if meta.ndim == 2 else None
-    tables = [task(_labelled, *pair, columns=columns) for pair in zip(parts, indexes, strict=True)]
-    return dd.from_delayed(tables, meta, divisions, verify_meta=False)
-
-
-def _labelled(values: Array, index: Any, columns: Any) -> Any:
-    if columns is None:
-        return pd.Series(values, index, name="prediction")
-    return pd.DataFrame(values, index, columns)
-
-
-def _second(index: Any, answers: Any) -> Any:
+def beside(X: Any, model: Model, answer: Answering, names: Sequence[Array] | None) -> list[Any]:
+    """For each array of `answer`, a series, or a frame with its `names` for columns."""
+    blanks = answer(model, [], 0)
+    if isinstance(model, ShardedModel):
+        shards = replace(model.rows, resident=model.rows.resident.borrowed())
+        fitted = constant(replace(model, rows=shards))
+    else:
+        fitted = sent(model)
+    together = X.map_partitions(
+        _answered,
+        fitted,
+        answer=answer,
+        asks_workers=model.is_sharded and current_client() is not None,
+        meta=_side_by_side(blanks, make_meta(X).index),
+        enforce_metadata=False,
+    )
+    places, answers = itertools.count(), []
+    for number, blank in enumerate(blanks):
+        if blank.ndim == 1:
+            answers.append(together[next(places)].rename("prediction"))
+        else:
+            columns = names[number] if names else range(blank.shape[1])
+            naming = {next(places): name for name in columns}
+            answers.append(together[list(naming)].rename(columns=naming))
     return answers
+
+
+def _answered(
+    rows: Any,
+    model: Model,
+    answer: Answering,
+    asks_workers: bool,
+    partition_info: Mapping[str, int],
+) -> pd.DataFrame:
+    # While it waits, the task gives up its thread.
+    with worker_client() if asks_workers else nullcontext():
+        return _side_by_side(answer(model, rows, partition_info["number"]), rows.index)
+
+
+def _side_by_side(arrays: Sequence[Array], index: pd.Index) -> pd.DataFrame:
+    return pd.concat(map(pd.DataFrame, arrays), axis=1, ignore_index=True).set_axis(index)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,17 +15,18 @@ from dask.sizeof import sizeof
 
 from nearkin.arrays import Ints, is_from
 from nearkin.cluster import is_parquet
-from nearkin.cluster.tasks import Task, compute, constant, task
+from nearkin.cluster.tasks import Task, compute, constant, inline, literal, task, worker_threads
+from nearkin.features import Schema, Table
+from nearkin.features.inputs import read_queries
 from nearkin.files.sources import Source, describe_source
 from nearkin.metrics import concatenate
 from nearkin.threads import spans
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from nearkin.files.parquet import ParquetRows
 
 _CELLS_IN_A_PARTITION = 1 << 24
+_FINEST_CUT = 64  # the most parts into which a partition is cut for the sake of idle threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +48,12 @@ class Partitions:
 
     @classmethod
     def of_parquet(cls, rows: ParquetRows) -> Partitions:
-        slices = spans(rows.height, _CELLS_IN_A_PARTITION // rows.width) or [slice(0, 0)]
-        # With no inputs, so that the scheduler holds them back until there is room.
-        pieces = [task(_read, parquet=rows, rows=span) for span in slices]
+        """As many pieces for each of the workers' threads, so that all of them end together."""
+        cells, threads = rows.height * rows.width, worker_threads()
+        even = threads * math.ceil(cells / _CELLS_IN_A_PARTITION / threads)
+        count = max(1, min(even, cells * _FINEST_CUT // _CELLS_IN_A_PARTITION))
+        slices = spans(rows.height, math.ceil(rows.height / count)) or [slice(0, 0)]
+        pieces = [inline(rows.read, rows=span) for span in slices]
         return cls(pieces, [span.stop - span.start for span in slices])
 
     def starts(self) -> list[int]:
@@ -56,7 +61,7 @@ class Partitions:
         return list(itertools.accumulate(self.counted(), initial=0))
 
     def counted(self) -> list[int]:
-        return self.sizes or compute([task(count_rows, piece) for piece in self.pieces])[0]
+        return self.sizes or compute([task(count_rows, piece) for piece in self.pieces])
 
 
 class Chunk(NamedTuple):
@@ -91,7 +96,7 @@ class Training:
         sizes = rows.counted()
         labels, weights = _aligned("y", y, sizes), _aligned("sample_weight", sample_weight, sizes)
         each = zip(rows.pieces, labels, weights, strict=True)
-        return cls.of_chunks([task(_chunk, *parts) for parts in each], sizes)
+        return cls.of_chunks([inline(_chunk, *parts) for parts in each], sizes)
 
     @classmethod
     def of_chunks(cls, chunks: Sequence[Task], sizes: Sequence[int]) -> Training:
@@ -107,6 +112,10 @@ class Training:
         """`work(chunk, *inputs, first_row=, **values)` for each chunk."""
         pairs = zip(self.chunks, self.starts, strict=False)
         return [task(work, chunk, *inputs, first_row=start, **values) for chunk, start in pairs]
+
+
+def read_chunk(chunk: Chunk, schema: Schema, first_row: int, own: bool = False) -> Table:
+    return read_queries(schema, chunk.X, first_row, 1, own)
 
 
 def count_rows(piece: Any) -> int:
@@ -161,10 +170,6 @@ def open_parquet(source: Source) -> ParquetRows:
         return ParquetRows.open(path)
 
 
-def _read(parquet: ParquetRows, rows: slice) -> pl.DataFrame:
-    return parquet.read(rows)
-
-
 @sizeof.register_lazy("polars")  # type: ignore[untyped-decorator]
 def _weigh_frames() -> None:
     """A worker would take a Polars frame for a few bytes, and run out of memory unawares."""
@@ -176,7 +181,7 @@ def _weigh_frames() -> None:
 def _aligned(name: str, values: Any, sizes: list[int]) -> list[Task]:
     """Cut as X is, unless it is one name or number for all rows."""
     if values is None or np.isscalar(values):
-        return [constant(values)] * len(sizes)
+        return [literal(values)] * len(sizes)
     if hasattr(type(values), "to_delayed"):
         given = Partitions.of(values)
     else:

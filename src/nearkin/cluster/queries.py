@@ -1,65 +1,58 @@
 """Many queries: a Dask collection or a Parquet folder, answered lazily and in order.
 
-A Dask array or bag gets a Dask array back. A Dask frame or series gets one with its own index, and
-Parquet gets one that is indexed by row number.
+A Dask frame or series gets one back, with its own index. All else gets a Dask array.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import dask.array as da
 import numpy as np
+from distributed import Future, get_client
 
 from nearkin.arrays import Array, Bools, Floats, Ints
-from nearkin.cluster import is_parquet
 from nearkin.cluster.partitions import Chunk, Partitions, Training, count_rows, naming
+from nearkin.cluster.resident import sent
 from nearkin.cluster.sharded import ShardedModel
-from nearkin.cluster.tasks import Task, compute, constant, sent, task
+from nearkin.cluster.tasks import (
+    Task,
+    compute,
+    constant,
+    inline,
+    large_graphs_allowed,
+    task,
+    worker_threads,
+)
 from nearkin.features import Features
 from nearkin.metrics import Points
 from nearkin.model import Answers, Model
 from nearkin.model.results import labels_of
 from nearkin.voting import check_k
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 
 def predict(model: Model, X: Any) -> Any:
     """A label for each row; with several outputs, a column for each."""
-    rows = Partitions.of(X)
-    parts = [task(labels_of, answers) for answers in _answers(model, rows.pieces, False)]
-    columns = None if len(model.outputs) == 1 else range(len(model.outputs))
-    return _collection(X, rows, parts, labels_of(_no_answers(model, False)), columns)
+    return _lazily(model, X, _Votes(shares=False), _labels)[0]
 
 
 def predict_proba(model: Model, X: Any) -> list[Any]:
     """For each output, a column of shares for each class."""
-    rows = Partitions.of(X)
-    answers = _answers(model, rows.pieces, True)
-    return [
-        _collection(
-            X,
-            rows,
-            [task(_shares, part, output=output) for part in answers],
-            np.empty((0, len(voters.classes))),
-            voters.classes,
-        )
-        for output, voters in enumerate(model.outputs)
-    ]
+    classes = [voters.classes for voters in model.outputs]
+    return _lazily(model, X, _Votes(shares=True), _shares, classes)
 
 
 def kneighbors(model: Model, X: Any, k: int | None = None) -> tuple[Any, Any]:
     """The distances and the numbers of each query's k nearest rows."""
-    rows, k = Partitions.of(X), model.vote_settings.n_neighbors if k is None else k
+    k = model.vote_settings.n_neighbors if k is None else k
     check_k(k, int(model.outputs[0].sizes.sum()))
-    if isinstance(model, ShardedModel):
-        found = [model.finding(points, k) for points in _points(model, rows.pieces)]
-    else:
-        found = _each(_own_neighbors, sent(model), rows.pieces, k=k)
-    distances, numbers = (
-        _collection(X, rows, [pair[side] for pair in found], np.empty((0, k), dtype), range(k))
-        for side, dtype in enumerate((np.float64, np.int64))
-    )
+    distances, numbers = _lazily(model, X, _Nearest(int(k)), list)
     return distances, numbers
 
 
@@ -68,54 +61,113 @@ def score(
 ) -> float:
     """The share of the rows that are right. `judge(predicted, y)` says which those are."""
     chunks = Training.of(X, y, sample_weight).chunks
-    answers = _answers(model, [task(_rows_of, chunk) for chunk in chunks], False)
+    answers = _asked(model, [inline(_rows_of, chunk) for chunk in chunks], _Votes(shares=False))
     pairs = zip(chunks, answers, strict=True)
-    right, total = np.sum(compute([task(_marks, *pair, judge=judge) for pair in pairs])[0], axis=0)
+    right, total = np.sum(compute([task(_marks, *pair, judge=judge) for pair in pairs]), axis=0)
     return float(right / total)
 
 
-def _answers(model: Model, pieces: Sequence[Task], shares: bool) -> list[Task]:
+def in_order(
+    work: Callable[[Model, Item], Result], model: Model, items: Iterable[Item]
+) -> Iterator[Result]:
+    """`work(model, item)` on the client's workers, reading only a little ahead of the results."""
+    client, ahead, pending = get_client(), 2 * worker_threads(), deque[Future]()
+    for item in items:
+        with large_graphs_allowed():
+            pending.append(client.compute(task(work, sent(model), constant(item))))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+class _Votes(NamedTuple):
+    shares: bool
+
+    def now(self, model: Model, X: Any) -> list[Answers]:
+        if count_rows(X):
+            return model.answers(X, self.shares, 1)
+        return [Answers.empty(0, voters.classes, self.shares) for voters in model.outputs]
+
+    def later(self, model: ShardedModel, points: Task) -> Task:
+        return model.answering(points, self.shares)
+
+
+class _Nearest(NamedTuple):
+    k: int
+
+    def now(self, model: Model, X: Any) -> tuple[Floats, Ints]:
+        if count_rows(X):
+            return model.kneighbors(X, self.k, 1)
+        return np.empty((0, self.k)), np.empty((0, self.k), np.int64)
+
+    def later(self, model: ShardedModel, points: Task) -> Task:
+        return model.finding(points, self.k)
+
+
+_Question: TypeAlias = _Votes | _Nearest
+
+
+def _lazily(
+    model: Model,
+    X: Any,
+    question: _Question,
+    pick: Callable[[Any], list[Array]],
+    names: list[Array] | None = None,
+) -> list[Any]:
+    """A collection for each array that `pick` takes from a partition's reply."""
+    if hasattr(type(X), "divisions"):
+        from nearkin.cluster.frames import beside
+
+        return beside(X, model, lambda *asked: pick(_reply(*asked, question)), names)
+    rows = Partitions.of(X)
+    parts = [task(pick, reply) for reply in _asked(model, rows.pieces, question)]
+    sized = list(zip(parts, rows.sizes or [np.nan for _ in parts], strict=True))
+    return [
+        da.concatenate(
+            [
+                da.from_delayed(part[number], (size, *like.shape[1:]), meta=like)
+                for part, size in sized
+            ]
+        )
+        for number, like in enumerate(pick(question.now(model, [])))
+    ]
+
+
+def _asked(model: Model, pieces: Sequence[Task], question: _Question) -> list[Task]:
+    """The reply for each piece."""
     if isinstance(model, ShardedModel):
-        return [model.answering(points, shares) for points in _points(model, pieces)]
-    return _each(_own_answers, sent(model), pieces, shares=shares)
+        features = constant(model.features)
+        points = [task(_encoded, features, piece, number=n) for n, piece in enumerate(pieces)]
+        return [question.later(model, one) for one in points]
+    fitted = sent(model)
+    return [task(_reply, fitted, p, number=n, question=question) for n, p in enumerate(pieces)]
 
 
-def _points(model: ShardedModel, pieces: Sequence[Task]) -> list[Task]:
-    return _each(_encoded, constant(model.features), pieces)
+def _reply(model: Model, X: Any, number: int, question: _Question) -> Any:
+    with _in_partition(number):
+        return question.now(model, X)
 
 
-def _each(work: Any, fitted: Task, pieces: Sequence[Task], **values: object) -> list[Task]:
-    named = (f"partition {number} (from 0)" for number in range(len(pieces)))
-    return [task(work, fitted, p, place=n, **values) for p, n in zip(pieces, named, strict=True)]
-
-
-def _encoded(features: Features, X: Any, place: str) -> Points | None:
+def _encoded(features: Features, X: Any, number: int) -> Points | None:
     if not count_rows(X):
         return None
-    with naming(place):
+    with _in_partition(number):
         points = features.transform(X, 1)
         features.metric.check(points)
     return points
 
 
-def _own_answers(model: Model, X: Any, place: str, shares: bool) -> list[Answers]:
-    with naming(place):
-        return model.answers(X, shares, 1) if count_rows(X) else _no_answers(model, shares)
+def _in_partition(number: int) -> AbstractContextManager[None]:
+    return naming(f"partition {number} (from 0)")
 
 
-def _own_neighbors(model: Model, X: Any, place: str, k: int) -> tuple[Floats, Ints]:
-    if not count_rows(X):
-        return np.empty((0, k)), np.empty((0, k), np.int64)
-    with naming(place):
-        return model.kneighbors(X, k, 1)
+def _labels(answers: list[Answers]) -> list[Array]:
+    return [labels_of(answers)]
 
 
-def _no_answers(model: Model, shares: bool) -> list[Answers]:
-    return [Answers.empty(0, voters.classes, shares) for voters in model.outputs]
-
-
-def _shares(answers: list[Answers], output: int) -> Floats:
-    return answers[output].shares
+def _shares(answers: list[Answers]) -> list[Array]:
+    return [one.shares for one in answers]
 
 
 def _rows_of(chunk: Chunk) -> Any:
@@ -128,16 +180,3 @@ def _marks(
     right = judge(labels_of(answers), chunk.y)
     weights = np.ones(len(right)) if chunk.weights is None else np.asarray(chunk.weights, float)
     return float(weights @ right), float(weights.sum())
-
-
-def _collection(X: Any, rows: Partitions, parts: list[Task], like: Array, columns: Any) -> Any:
-    """The arrays of the partitions as one collection. `like` is such an array with no rows."""
-    if is_parquet(X) or hasattr(type(X), "divisions"):
-        from nearkin.cluster import frames
-
-        if is_parquet(X):
-            return frames.numbered(rows, parts, like, columns)
-        return frames.beside(X, rows, parts, like, columns)
-    sizes: Sequence[float] = rows.sizes or [np.nan for _ in parts]
-    pairs = zip(parts, sizes, strict=True)
-    return da.concatenate([da.from_delayed(p, (n, *like.shape[1:]), meta=like) for p, n in pairs])

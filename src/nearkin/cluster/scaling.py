@@ -1,27 +1,23 @@
-"""What scaling, TF-IDF and the metric take from the training rows, taken from all partitions.
+"""What scaling, TF-IDF and the metric take from the training rows, beyond their summary.
 
-Distances that are equal on paper differ in their last bits, and those bits order the neighbours. So
-the summary is added up in the very blocks of rows that one machine would use, and quantiles are
-read from whole columns. Both then agree with one machine bit for bit.
+Quantiles are read from whole columns, and so agree with one machine's bit for bit.
 """
 
 from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from nearkin.arrays import Array, Floats
-from nearkin.cluster.partitions import Chunk, Training, join_rows
+from nearkin.cluster.partitions import Chunk, Training, join_rows, read_chunk
 from nearkin.cluster.tasks import compute, constant, merged, task
-from nearkin.features import Features, Schema, Summary, Table
+from nearkin.features import Features, Schema, Summary
 from nearkin.features.encoder import Encoder
 from nearkin.features.fitted import dense_part
-from nearkin.features.inputs import read_queries
 from nearkin.features.scaling import Affine, Ranks, fit_scaling
-from nearkin.features.summary import row_blocks
 from nearkin.features.text import TfIdf, count_words
 from nearkin.threads import spans
 
@@ -30,21 +26,6 @@ if TYPE_CHECKING:
 
 #: The most values that one task sorts. A longer column is thinned to this, evenly.
 SORTED_AT_ONCE = 1 << 25
-
-#: By the first row of each block: its summary, or those of its rows that have been met so far.
-_Blocks: TypeAlias = dict[int, "Summary | _Unfinished"]
-
-
-def read_chunk(chunk: Chunk, schema: Schema, first_row: int, own: bool = False) -> Table:
-    return read_queries(schema, chunk.X, first_row, 1, own)
-
-
-def summary_of(training: Training, schema: Schema) -> Summary | None:
-    if not schema.quantities:
-        return None
-    parts = training.each(_blocks, constant(schema), total=len(training))
-    summary: Summary = compute(task(_summary, merged(parts, _merge_blocks)))[0]
-    return summary
 
 
 def whole_encoder(training: Training, sample: Features) -> Encoder:
@@ -56,7 +37,7 @@ def whole_encoder(training: Training, sample: Features) -> Encoder:
         dense = dataclasses.replace(dense, numbers=numbers)
     texts = list(encoder.texts)
     for slot in (slot for slot, tf_idf in enumerate(texts) if tf_idf):
-        (counts,) = compute(merged(training.each(_word_counts, schema, slot=slot), _add_counts))
+        counts = compute(merged(training.each(_word_counts, schema, slot=slot), _add_counts))
         texts[slot] = TfIdf.of_counts(counts, len(training))
     return dataclasses.replace(encoder, dense=dense, texts=tuple(texts))
 
@@ -69,48 +50,11 @@ def learned_from(
         return sample.learned
     crossed = "VI" in sample.learned
     parts = training.each(_Moments.of, constant(sample.schema), constant(encoder), crossed=crossed)
-    rows, _, scatter = compute(merged(parts, _Moments.merge))[0]
+    rows, _, scatter = compute(merged(parts, _Moments.merge))
     if "gamma" in sample.learned:
         return {"gamma": 1 / (float(scatter.sum()) / rows or 1)}
     variances = scatter / max(1, rows - 1)
     return {"V": variances if crossed else np.where(variances > 0, variances, 1)}
-
-
-class _Unfinished(NamedTuple):
-    numbers: Array
-    size: int
-
-
-def _blocks(chunk: Chunk, schema: Schema, first_row: int, total: int) -> _Blocks:
-    numbers = read_chunk(chunk, schema, first_row).numbers
-    if not isinstance(numbers, np.ndarray):
-        return {first_row: Summary.of(numbers)}
-    return {
-        block.start: _finished(
-            numbers[max(0, block.start - first_row) : block.stop - first_row],
-            block.stop - block.start,
-        )
-        for block in row_blocks(total, numbers.shape[1])
-        if block.start < first_row + len(numbers) and first_row < block.stop
-    }
-
-
-def _finished(numbers: Array, size: int) -> Summary | _Unfinished:
-    return Summary.of(numbers, 1) if len(numbers) == size else _Unfinished(numbers.copy(), size)
-
-
-def _merge_blocks(parts: list[_Blocks]) -> _Blocks:
-    blocks: _Blocks = {}
-    for start, block in (item for part in parts for item in part.items()):
-        before = blocks.get(start)
-        if isinstance(before, _Unfinished) and isinstance(block, _Unfinished):
-            block = _finished(np.concatenate([before.numbers, block.numbers]), block.size)
-        blocks[start] = block
-    return blocks
-
-
-def _summary(blocks: Mapping[int, Summary]) -> Summary:
-    return Summary.merge(list(blocks.values()))
 
 
 def _by_quantiles(training: Training, sample: Features) -> Affine | Ranks:
@@ -119,7 +63,7 @@ def _by_quantiles(training: Training, sample: Features) -> Affine | Ranks:
     groups = spans(len(sample.summary.low), SORTED_AT_ONCE * step // len(training))
     thinned = training.each(_thinned, constant(sample.schema), step=step)
     given = {"scale": sample.scale, "ignores_shifts": sample.settings.ignores_shifts}
-    (fitted,) = compute(
+    fitted = compute(
         [
             task(
                 _fit_columns,

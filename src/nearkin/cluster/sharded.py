@@ -14,7 +14,7 @@ from nearkin import progress
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.cluster.excerpt import Fetched, excerpt_for
 from nearkin.cluster.shards import Found, Shard, Shards
-from nearkin.cluster.tasks import Task, compute, constant, task
+from nearkin.cluster.tasks import Task, constant, task
 from nearkin.errors import RowError
 from nearkin.metrics import Points, concatenate, count, take
 from nearkin.model import Answers, Model
@@ -60,24 +60,25 @@ class ShardedModel(Model):
             return Spacing(0.0, 0.0)
         like = Searcher(Fetched.drawn(self, np.zeros(1, np.int64)).points, self.features.metric)
         sample = Fetched.drawn(self, spacing_sample(like, self.voting_rows))
-        asked = self.rows.found(constant(sample.points), Reach(1, True, True), sample.numbers)
-        return Spacing.of_gaps(*nearest_gaps(compute(asked)[0].neighbors))
+        found = self.rows.search(sample.points, Reach(1, True, True), own=sample.numbers)
+        return Spacing.of_gaps(*nearest_gaps(found.neighbors))
 
     def answering(self, queries: Task, shares: bool) -> Task:
         """`answers` for some points, later."""
-        found = self.rows.found(queries, reach([self.vote_settings], self.voting_rows))
+        found = self.rows.searching(queries, self._usual_reach)
         return task(_answers, self._sent_votes, found, shares=shares)
 
-    def finding(self, queries: Task, k: int | None) -> Task:
+    def finding(self, queries: Task, k: int) -> Task:
         """`kneighbors` for some points, later."""
-        k = self.vote_settings.n_neighbors if k is None else k
-        check_k(k, self.voting_rows)
-        return task(_nearest, self.rows.found(queries, Reach(int(k), False, False)), k=int(k))
+        return task(_nearest, self.rows.searching(queries, Reach(k, False, False)), k=k)
 
     def kneighbors(
         self, X: Any, k: int | None = None, n_jobs: int | None = None
     ) -> tuple[Floats, Ints]:
-        batches = self._in_batches(self._queries(X, n_jobs)[0], k, lambda q: self.finding(q, k))
+        k = self.vote_settings.n_neighbors if k is None else k
+        check_k(k, self.voting_rows)
+        queries, depth = self._queries(X, n_jobs)[0], Reach(int(k), False, False)
+        batches = self._in_batches(queries, depth, lambda found: _nearest(found, depth.k))
         distances, rows = map(np.concatenate, zip(*batches, strict=True))
         return distances, rows
 
@@ -86,6 +87,10 @@ class ShardedModel(Model):
 
     def extended(self, *rows: Any, **more: Any) -> NoReturn:
         raise ValueError("Rows cannot be added to a sharded model. Fit on all the rows.")
+
+    @cached_property
+    def _usual_reach(self) -> Reach:
+        return reach([self.vote_settings], self.voting_rows)
 
     @cached_property
     def _sent_votes(self) -> Task:
@@ -104,19 +109,21 @@ class ShardedModel(Model):
     def _answers(
         self, queries: Points | None, total: int, shares: bool, n_jobs: int | None
     ) -> list[Answers]:
-        batches = self._in_batches(queries, None, lambda batch: self.answering(batch, shares))
+        batches = self._in_batches(
+            queries, self._usual_reach, lambda found: _answers(self.votes, found, shares)
+        )
         return [
             Answers(*map(np.concatenate, zip(*output, strict=True)))
             for output in zip(*batches, strict=True)
         ]
 
-    def _in_batches(self, queries: Points, k: int | None, ask: Callable[[Task], Task]) -> list[Any]:
+    def _in_batches(self, queries: Points, depth: Reach, read: Callable[[Found], Any]) -> list[Any]:
         """A batch meets every shard before the next begins, so that few lists wait to be merged."""
         total, results = count(queries), list[Any]()
         with progress.task("Searching", total) as advance:
-            for span in spans(total, _ENTRIES_AT_ONCE // (k or self.vote_settings.n_neighbors)):
+            for span in spans(total, _ENTRIES_AT_ONCE // depth.k):
                 with _counting_from(span.start):
-                    results += compute(ask(constant(take(queries, span))))
+                    results.append(read(self.rows.search(take(queries, span), depth)))
                 advance(span.stop - span.start)
         return results
 

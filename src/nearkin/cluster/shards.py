@@ -15,17 +15,19 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from nearkin.arrays import Floats, Ints
-from nearkin.cluster.tasks import Resident, Task, compute, merged, task
+from nearkin.cluster.resident import Resident
+from nearkin.cluster.tasks import Task, compute, constant, merged
 from nearkin.features.fitted import ROWS_ARE_ELSEWHERE
-from nearkin.metrics import Parts, Points, Strings
+from nearkin.metrics import Parts, Points, Strings, take
 from nearkin.model import Model, SearchSettings, TrainingRows
 from nearkin.search import Neighbors, merge
-from nearkin.search.neighbors import trim
+from nearkin.search.neighbors import chain, trim
 from nearkin.voting import Reach, Voters
 
 Result = TypeVar("Result")
 
 _WITH_ITS_INDEX = 1.4  # times the bytes of the points
+_MORE_COPIES = 16  # times as many are allowed for, in each further search
 
 
 class Found(NamedTuple):
@@ -66,23 +68,44 @@ class Shard:
         """The places in `rows` of those that are in this shard."""
         return np.flatnonzero((rows >= self.first_row) & (rows < self.first_row + len(self.model)))
 
-    def search(self, queries: Points | None, reach: Reach, own: Ints | None) -> Found | None:
+    def search(self, queries: Points | None, reach: Reach, own: Ints | None = None) -> Found | None:
         """`own` gives each query a training row to leave out. None stands for no queries."""
         if queries is None:
             return None
-        rows = self.model.rows
-        depth = min(reach.k + (own is not None), len(rows.searcher))
-        found = rows.search(queries, reach._replace(k=depth), n_jobs=1)
+        found = self._nearest(queries, reach, spare=int(own is not None))
         if own is not None:
             entries = self._entries(own, reach.ties)
             found = trim(found, reach.k, ties=reach.ties, beyond=reach.beyond, own=entries)
-        return Found(_compact(found, found.rows + self.first_row), *self.votes_of(found.rows))
+        return self._as_found(found)
+
+    def search_apart(self, queries: Points, reach: Reach) -> Found:
+        """Among the rows that are not at 0 from the query."""
+        found = self._apart(queries, reach, spare=2)
+        return self._as_found(trim(found, reach.k, ties=reach.ties, beyond=reach.beyond))
 
     def votes_of(self, rows: Ints) -> tuple[Ints, Floats]:
         """The labels and the weights of some of this shard's own rows."""
         outputs = self.model.outputs
         labels = np.stack([voters.labels[rows] for voters in outputs])
         return labels, _weights_of(outputs[0].weights, rows)
+
+    def _nearest(self, queries: Points, reach: Reach, spare: int) -> Neighbors:
+        depth = min(reach.k + spare, len(self.model.rows.searcher))
+        return self.model.rows.search(queries, reach._replace(k=depth), n_jobs=1)
+
+    def _apart(self, queries: Points, reach: Reach, spare: int) -> Neighbors:
+        """A query with more copies than `spare` is asked again."""
+        found = self._nearest(queries, reach, spare)
+        is_apart, places = found.distances > 0, np.arange(found.queries)
+        again = places[np.add.reduceat(found.counts * ~is_apart, found.starts[:-1]) > spare]
+        if not len(again) or reach.k + spare >= len(self.model.rows.searcher):
+            return found.where(is_apart)
+        further = self._apart(take(queries, again), reach, _MORE_COPIES * spare)
+        places[again] = found.queries + np.arange(len(again))
+        return chain([found.where(is_apart), further]).of(places)
+
+    def _as_found(self, found: Neighbors) -> Found:
+        return Found(_compact(found, found.rows + self.first_row), *self.votes_of(found.rows))
 
     def _entries(self, own: Ints, ties: bool) -> Ints:
         """The entry that stands for each of a sample of rows, or -1 for another shard's."""
@@ -107,14 +130,24 @@ class Shards:
         self, work: Callable[..., Result], *inputs: Task, **values: object
     ) -> list[Result]:
         """`work(shard, *inputs, **values)` for each shard, now."""
-        each = [task(work, shard, *inputs, **values) for shard in self.resident.tasks()]
-        results: list[Result] = compute(each)[0]
+        results: list[Result] = compute(self.resident.each(work, *inputs, in_turn=True, **values))
         return results
 
-    def found(self, queries: Task, reach: Reach, own: Ints | None = None) -> Task:
-        """What one search of all rows would find."""
-        shards = self.resident.tasks()
-        parts = [task(Shard.search, shard, queries, reach=reach, own=own) for shard in shards]
+    def search(
+        self,
+        queries: Points,
+        reach: Reach,
+        how: Callable[..., object] = Shard.search,
+        **values: object,
+    ) -> Found:
+        """What `how(shard, queries, reach, **values)` would find in one shard of all the rows."""
+        parts = self.resident.each(how, constant(queries), in_turn=True, reach=reach, **values)
+        found: Found = compute(merged(parts, functools.partial(_merge, reach=reach)))
+        return found
+
+    def searching(self, queries: Task, reach: Reach) -> Task:
+        """`search`, later. Taken in turn, each shard would want all partitions at once."""
+        parts = self.resident.each(Shard.search, queries, in_turn=False, reach=reach)
         return merged(parts, functools.partial(_merge, reach=reach))
 
     def __getattr__(self, name: str) -> Any:

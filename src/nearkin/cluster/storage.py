@@ -23,10 +23,11 @@ from nearkin import files
 from nearkin.arrays import Array
 from nearkin.cluster import MANIFEST
 from nearkin.cluster.excerpt import Fetched
+from nearkin.cluster.resident import Resident
 from nearkin.cluster.sharded import ShardedModel
 from nearkin.cluster.shards import Extent, Shard, Shards
 from nearkin.cluster.survey import without_labels
-from nearkin.cluster.tasks import Resident, constant, task
+from nearkin.cluster.tasks import constant, task
 from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
 from nearkin.model import Model, TrainingRows
 from nearkin.voting import Labels, Voters

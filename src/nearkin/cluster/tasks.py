@@ -3,33 +3,41 @@
 A task searches on one thread, so a worker uses just the threads that Dask gives it.
 """
 
-import dataclasses
 import functools
 import uuid
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypeAlias
 
 import dask
-from distributed import Client, futures_of, get_client
+from dask import task_spec
+from distributed import Client, get_client
 
-from nearkin.model import Model
-
-#: A `dask.delayed` value.
+#: A `dask.delayed` value, or one from `inline`.
 Task: TypeAlias = Any
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MERGED_AT_ONCE = 8
-_sent: WeakKeyDictionary[Model, "Resident"] = WeakKeyDictionary()
 
 
 def task(work: Callable[..., object], *inputs: Task | Sequence[Task], **values: object) -> Task:
     """`work(*inputs, **values)`, later. Dask does not look inside the `values`."""
     return dask.delayed(functools.partial(work, **values))(*inputs)
+
+
+def inline(work: Callable[..., object], *inputs: Task, **values: object) -> Task:
+    """As `task`, but done inside each task that takes it, unless an input is in the graph.
+
+    Rows that are read in this way never wait in a worker's memory, nor move to another worker.
+    """
+    if any(map(dask.is_dask_collection, inputs)):
+        return task(work, *inputs, **values)
+    return task_spec.Task(None, functools.partial(work, **values), *inputs)
+
+
+def literal(value: object) -> Task:
+    """A small value, which is written into each task that takes it."""
+    return task_spec.DataNode(None, value)
 
 
 def constant(value: object) -> Task:
@@ -45,57 +53,10 @@ def merged(parts: Sequence[Task], merge: Callable[[list[Any]], object]) -> Task:
     return parts[0]
 
 
-def compute(*tasks: Task | Sequence[Task]) -> tuple[Any, ...]:
-    with _large_graphs_allowed():
-        results: tuple[Any, ...] = dask.compute(*tasks)
-    return results
-
-
-class Resident:
-    """Values that stay on the workers between jobs, and so keep the indexes that they build.
-
-    Each client makes them when it first needs them. With no client, each job makes them anew.
-    """
-
-    def __init__(self, recipes: Sequence[Task]) -> None:
-        self._recipes = list(recipes)
-        self._held: WeakKeyDictionary[Client, list[Task]] = WeakKeyDictionary()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Resident, (self._recipes,)
-
-    def tasks(self) -> list[Task]:
-        client = current_client()
-        if client is None:
-            return self._recipes
-        # A restart of the cluster cancels all that it held.
-        if client not in self._held or futures_of(self._held[client][0])[0].cancelled():
-            with _large_graphs_allowed():
-                self._held[client] = client.persist(self._recipes)
-        return self._held[client]
-
-
-def sent(model: Model) -> Task:
-    """A model of one machine, which goes to the cluster once."""
-    if model not in _sent:
-        # The copy shares everything with the model, and lets it be forgotten.
-        _sent[model] = Resident([task(_itself, value=dataclasses.replace(model))])
-    return _sent[model].tasks()[0]
-
-
-def in_order(
-    work: Callable[[Model, Item], Result], model: Model, items: Iterable[Item]
-) -> Iterator[Result]:
-    """`work(model, item)` on the client's workers, reading only a little ahead of the results."""
-    client = get_client()
-    ahead, pending = 2 * max(1, sum(client.nthreads().values())), deque[Any]()
-    for item in items:
-        with _large_graphs_allowed():
-            pending.append(client.compute(task(work, sent(model), constant(item))))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+def compute(tasks: Task | Sequence[Task]) -> Any:
+    """The value of a task, or a list of those of several."""
+    with large_graphs_allowed():
+        return dask.compute(tasks)[0]
 
 
 def current_client() -> Client | None:
@@ -105,12 +66,13 @@ def current_client() -> Client | None:
         return None
 
 
-def _itself(value: Item) -> Item:
-    return value
+def worker_threads() -> int:
+    client = current_client()
+    return max(1, sum(client.nthreads().values())) if client else 1
 
 
 @contextmanager
-def _large_graphs_allowed() -> Iterator[None]:
+def large_graphs_allowed() -> Iterator[None]:
     """Dask would rather have data scattered, but what is scattered dies with its worker."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

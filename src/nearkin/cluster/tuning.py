@@ -2,7 +2,8 @@
 
 The metric and the scaling are chosen on a sample of the rows, as one machine would. The best k
 depends on how dense the rows are, so k and the weights are then chosen against all shards: sampled
-rows are each answered by all the other rows, from one search at the largest k.
+rows are each answered by all the other rows, from one search at the largest k. As on one
+machine, a row's copies do not vote for it where the columns are too fine to match by chance.
 """
 
 from dataclasses import replace
@@ -15,14 +16,15 @@ from nearkin.cluster.excerpt import Fetched
 from nearkin.cluster.fitting import fit_surveyed
 from nearkin.cluster.partitions import Training
 from nearkin.cluster.sharded import ShardedModel
+from nearkin.cluster.shards import Found, Shard
 from nearkin.cluster.survey import Survey
-from nearkin.cluster.tasks import compute, constant
 from nearkin.model import SearchSettings
 from nearkin.selection import Tuned, TuningSettings, candidates
 from nearkin.selection.candidates import Space
+from nearkin.selection.folds import accidental_copies
 from nearkin.selection.scoreboard import Scoreboard
 from nearkin.selection.validation import Split, Validation
-from nearkin.voting import Sweep, VoteSettings, reach, sweep
+from nearkin.voting import Reach, Sweep, VoteSettings, reach, sweep
 
 _ASKED_ROWS = 5_000
 
@@ -59,7 +61,7 @@ def tune_training(
     split = Split(np.arange(0), np.arange(size))
     validation = Validation(f"leave-one-out, for {size:,} rows", [split], leaves_one_out=True)
     board = Scoreboard(settings, asked.outputs, validation, votes)
-    board.add(space, _leave_one_out(model, asked, votes) if scored else None)
+    board.add(space, _leave_one_out(model, survey, asked, votes) if scored else None)
     return Tuned(replace(model.with_vote(board.best_vote), tuning=board.record()), board)
 
 
@@ -72,10 +74,11 @@ def _best_space(survey: Survey, settings: TuningSettings, n_jobs: int | None) ->
     return tuned.scoreboard.leader()
 
 
-def _leave_one_out(model: ShardedModel, asked: Fetched, tried: list[VoteSettings]) -> list[Sweep]:
+def _leave_one_out(
+    model: ShardedModel, survey: Survey, asked: Fetched, tried: list[VoteSettings]
+) -> list[Sweep]:
     """For each output."""
-    depth = reach(tried, model.voting_rows - 1)
-    (found,) = compute(model.rows.found(constant(asked.points), depth, asked.numbers))
+    found = _others(model, survey, asked, reach(tried, model.voting_rows - 1))
     each = [model.with_vote(settings).votes for settings in tried]
     sweeps = []
     for output, own in enumerate(asked.outputs):
@@ -83,3 +86,14 @@ def _leave_one_out(model: ShardedModel, asked: Fetched, tried: list[VoteSettings
         votes = [one[output].among(voters) for one in each]
         sweeps.append(sweep(votes, found.by_place(), own.labels, asked.numbers, own.labels))
     return sweeps
+
+
+def _others(model: ShardedModel, survey: Survey, asked: Fetched, depth: Reach) -> Found:
+    are_accidents = accidental_copies(survey.table, len(model)) is not None
+    # Under a function of the user's, a row need not be at 0 from itself.
+    if are_accidents and not model.features.metric.calls_python:
+        found = model.rows.search(asked.points, depth, Shard.search_apart)
+        rows_before = np.append(0, found.neighbors.counts.cumsum())[found.neighbors.starts]
+        if np.diff(rows_before).min() >= depth.k:  # or the table is little but copies of a row
+            return found
+    return model.rows.search(asked.points, depth, own=asked.numbers)

@@ -8,7 +8,7 @@ import polars as pl
 
 from nearkin.cluster import is_parquet
 from nearkin.cluster.partitions import Chunk, Partitions, Training, open_parquet
-from nearkin.cluster.tasks import compute, task
+from nearkin.cluster.tasks import compute, inline, task
 from nearkin.cluster.tuning import tune_training
 from nearkin.features import Role
 from nearkin.files import ReadOptions, Table, describe_source
@@ -62,9 +62,9 @@ def read_partitioned(
     typing = replace(options, text=kept_as_typed(columns.label, columns))
     parts = Partitions.of_parquet(parquet)
     pairs = zip(parts.pieces, parts.starts(), strict=False)
-    files = [task(_typed, part, start=at, name=name, options=typing) for part, at in pairs]
+    files = [inline(_typed, part, start=at, name=name, options=typing) for part, at in pairs]
 
-    (counts,) = compute([task(_count, file, label=label, columns=columns) for file in files])
+    counts = compute([task(_count, file, label=label, columns=columns) for file in files])
     distinct = pl.concat(count.classes for count in counts).unique()
     if distinct.is_empty():
         raise ValueError(f"{name}: column {label!r} has no labels. Name the label with --label.")
@@ -76,7 +76,7 @@ def read_partitioned(
         roles = {**roles, numbers: Role.ID}
     classes = as_classes(distinct)
     given = {"label": label, "dtype": classes.dtype, "weight": weight, "numbers": numbers}
-    chunks = [task(_chunk, file, roles=roles, **given) for file in files]
+    chunks = [inline(_chunk, file, roles=roles, **given) for file in files]
     training = Training.of_chunks(chunks, [count.rows for count in counts])
     empty = replace(header, frame=header.frame.clear(), rows=header.rows.clear(), notes=notes)
     return Partitioned(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Bools, Floats, Ints
 from nearkin.kernels import runs
 from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.metrics.points import gather_runs
@@ -34,6 +34,11 @@ class Neighbors(NamedTuple):
         """The runs of some queries, in the order given."""
         starts, entries = gather_runs(self.starts, queries)
         return Neighbors(starts, self.distances[entries], self.rows[entries], self.counts[entries])
+
+    def where(self, kept: Bools) -> Neighbors:
+        """The runs with only some of their entries."""
+        starts = np.append(0, kept.cumsum())[self.starts]
+        return Neighbors(starts, self.distances[kept], self.rows[kept], self.counts[kept])
 
 
 def chain(pieces: Sequence[Neighbors]) -> Neighbors:

@@ -82,11 +82,12 @@ def number_groups(groups: object, rows: int) -> Ints:
     return np.unique(sortable, return_inverse=True)[1]
 
 
-def accidental_copies(table: Table) -> Ints | None:
+def accidental_copies(table: Table, total: int | None = None) -> Ints | None:
     """Groups of identical rows, if there are any and the columns are too fine to match by chance.
 
     Such copies are a fault of the file, and a row that finds its copy says nothing about new rows.
-    Among coarse columns, copies are natural: new rows will have theirs as well.
+    Among coarse columns, copies are natural: new rows will have theirs as well. A table that
+    is a sample of `total` rows is judged even if it shows no copies.
     """
     numbers = table.numbers
     if not isinstance(numbers, np.ndarray) or not numbers.shape[1] or table.texts:
@@ -95,10 +96,11 @@ def accidental_copies(table: Table) -> Ints | None:
     for codes in table.codes:
         groups = first_copies(codes.astype(np.int64)[:, None], groups)
     (distinct,) = np.nonzero(groups == np.arange(len(groups)))
-    if len(distinct) == len(groups):
+    if len(distinct) == (total := total or len(groups)):
         return None
     sample = numbers[distinct[:: -(-len(distinct) // _ROWS_TO_JUDGE)]]
-    chance_copies = len(distinct) * np.prod([_match_chance(column) for column in sample.T])
+    all_distinct = len(distinct) * total / len(groups)
+    chance_copies = all_distinct * np.prod([_match_chance(column) for column in sample.T])
     fine = max(len(np.unique(column)) for column in sample.T) > _MOST_COARSE_VALUES
     has_fractions = (np.abs(sample - sample.round()) > 0).any()
     rare = _RARE_AMONG_FRACTIONS if has_fractions else _RARE_AMONG_WHOLE_NUMBERS

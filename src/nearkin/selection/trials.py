@@ -175,9 +175,7 @@ def _by_copies(copies: Ints | None, test: Ints) -> Iterator[tuple[Ints, int]]:
 
 
 def _drop(found: Neighbors, groups: Ints, own: Ints) -> Neighbors:
-    kept = groups[found.rows] != np.repeat(own, np.diff(found.starts))
-    starts = np.append(0, kept.cumsum())[found.starts]
-    return Neighbors(starts, found.distances[kept], found.rows[kept], found.counts[kept])
+    return found.where(groups[found.rows] != np.repeat(own, np.diff(found.starts)))
 
 
 def _blank_sweep(votes: int, rows: int) -> Sweep:
