@@ -75,12 +75,11 @@ def test_local_admits_no_client_without_its_key(local_cluster):
 
 
 def test_local_leaves_this_process_its_threads(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     before = dict(os.environ)
     with cluster.connect("local", 1) as client:
         assert set(client.run(os.getenv, "OMP_NUM_THREADS").values()) == {"1"}
-        assert before.items() <= os.environ.items()
-        assert "POLARS_MAX_THREADS" not in os.environ
+        assert os.environ == before
 
 
 def test_a_worker_searches_on_the_threads_that_dask_gave_it(client):

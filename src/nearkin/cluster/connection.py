@@ -71,7 +71,7 @@ def local_cluster(
     """Whoever a scheduler admits can run code on it, so it asks for a key that is made here."""
     with ExitStack() as cleanup:
         with dask.config.set(_LOCAL_SETTINGS):
-            restore = _restoring(dask.config.get(_SPAWN_ENVIRONMENT))
+            restore = _restoring([*dask.config.get(_SPAWN_ENVIRONMENT), "PYTHONHASHSEED"])
             cleanup.callback(restore)
             cluster = LocalCluster(
                 n_workers=thread_count(workers),

@@ -5,6 +5,7 @@ A Dask frame or series gets one back, with its own index. All else gets a Dask a
 
 from __future__ import annotations
 
+import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -119,19 +120,16 @@ def _lazily(
     if hasattr(type(X), "divisions"):
         from nearkin.cluster.frames import beside
 
-        return beside(X, model, lambda *asked: pick(_reply(*asked, question)), names)
+        return beside(X, model, lambda m, rows, n: pick(_reply(m, rows, n, question)), names)
     rows = Partitions.of(X)
     parts = [task(pick, reply) for reply in _asked(model, rows.pieces, question)]
-    sized = list(zip(parts, rows.sizes or [np.nan for _ in parts], strict=True))
-    return [
-        da.concatenate(
-            [
-                da.from_delayed(part[number], (size, *like.shape[1:]), meta=like)
-                for part, size in sized
-            ]
-        )
-        for number, like in enumerate(pick(question.now(model, [])))
-    ]
+    blanks = enumerate(pick(question.now(model, [])))
+    return [_array([part[number] for part in parts], rows.sizes, like) for number, like in blanks]
+
+
+def _array(blocks: list[Task], sizes: list[int] | None, like: Array) -> Any:
+    pairs = itertools.zip_longest(blocks, sizes or (), fillvalue=np.nan)
+    return da.concatenate([da.from_delayed(b, (n, *like.shape[1:]), meta=like) for b, n in pairs])
 
 
 def _asked(model: Model, pieces: Sequence[Task], question: _Question) -> list[Task]:

@@ -60,7 +60,7 @@ class Shard:
     def __sizeof__(self) -> int:
         """By this, a worker knows when to move shards to its disk."""
         points, originals = self.model.rows.searcher.points, self.model.features.originals
-        kept = [voters.labels for voters in self.model.outputs] + [self.model.outputs[0].weights]
+        kept = [voters.codes for voters in self.model.outputs] + [self.model.outputs[0].weights]
         apart = 0 if originals is points else _bytes_of(originals)
         return int(_WITH_ITS_INDEX * _bytes_of(points) + apart + sizeof(kept))
 
@@ -86,7 +86,7 @@ class Shard:
     def votes_of(self, rows: Ints) -> tuple[Ints, Floats]:
         """The labels and the weights of some of this shard's own rows."""
         outputs = self.model.outputs
-        labels = np.stack([voters.labels[rows] for voters in outputs])
+        labels = np.stack([voters.codes[rows] for voters in outputs], dtype=np.int64)
         return labels, _weights_of(outputs[0].weights, rows)
 
     def _nearest(self, queries: Points, reach: Reach, spare: int) -> Neighbors:
