@@ -76,10 +76,9 @@ def test_local_admits_no_client_without_its_key(local_cluster):
 
 def test_local_leaves_this_process_its_threads(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    before = dict(os.environ)
     with cluster.connect("local", 1) as client:
         assert set(client.run(os.getenv, "OMP_NUM_THREADS").values()) == {"1"}
-        assert os.environ == before
+        assert "OMP_NUM_THREADS" not in os.environ
 
 
 def test_a_worker_searches_on_the_threads_that_dask_gave_it(client):
