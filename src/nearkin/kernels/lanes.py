@@ -206,15 +206,19 @@ class Memory:
     def store(self, offset: Operand, lanes: Lanes) -> None:
         self.code.builder.store(lanes.value, self.address(offset, lanes.width), align=1)
 
+    def prefetch(self, offset: Lanes) -> None:
+        """Start to read from an offset, which may lie outside the array."""
+        code = self.code
+        address = code.builder.gep(self._array.data, [offset.value])
+        octets = Lanes(code, code.builder.bitcast(address, I8.as_pointer()))
+        for_reading, keep_near, as_data = (code.constant(I32, flag) for flag in (0, 3, 1))
+        code.call("llvm.prefetch.p0", ir.VoidType(), octets, for_reading, keep_near, as_data)
+
     def prefetch_row(self, row: Lanes) -> None:
         """Start to read a row of a matrix. The processor follows a long one by itself."""
-        code, line = self.code, 512 // bits_of(self.element)
-        start = row * self.shape[1]
-        for_reading, keep_near, as_data = (code.constant(I32, flag) for flag in (0, 3, 1))
-        with code.loop(start, start + minimum(self.shape[1] + line - 1, 8 * line), line) as offset:
-            address = code.builder.gep(self._array.data, [offset.value])
-            octets = Lanes(code, code.builder.bitcast(address, I8.as_pointer()))
-            code.call("llvm.prefetch.p0", ir.VoidType(), octets, for_reading, keep_near, as_data)
+        line, start = 512 // bits_of(self.element), row * self.shape[1]
+        with self.code.loop(start, start + minimum(self.shape[1] + line - 1, 8 * line), line) as at:
+            self.prefetch(at)
 
     def address(self, offset: Operand, width: int = 1) -> ir.Value:
         builder = self.code.builder

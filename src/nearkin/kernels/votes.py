@@ -12,6 +12,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.compile import inline, kernel, subroutine
+from nearkin.kernels.lanes import Code, Lanes, Memory, generated, minimum
 from nearkin.kernels.weights import (
     GAUSSIAN,
     TIE_TOLERANCE,
@@ -34,6 +35,7 @@ DETAILS = CONFIDENCE, TRUE_SHARE, SQUARES, TOTAL, SETTLER = range(5)
 NO_NEIGHBOR, NO_WEIGHT = -1, -2
 
 _ANY_VOTE = math.ulp(0.0)
+_LABELS_IN_CACHE, _AHEAD = 100_000, 4
 
 
 @kernel
@@ -64,6 +66,8 @@ def count_votes(
     quantile, quantile_places = 0.0, 0
     for query in range(len(winners)):
         run = slice(starts[query], starts[query + 1])
+        if len(labels) > _LABELS_IN_CACHE and query + _AHEAD < len(winners):
+            _fetch_labels(labels, rows, starts[query + _AHEAD], rule.k)
         seating = seat(rule, distances[run], counts[run], levels)
         if seating.places == 0:
             winners[query] = NO_NEIGHBOR
@@ -104,6 +108,12 @@ def count_votes(
             for label in running:
                 votes[label] = 0.0
     return -1
+
+
+@generated(None)
+def _fetch_labels(code: Code, labels: Memory, rows: Memory, first: Lanes, k: Lanes) -> None:
+    with code.loop(first, minimum(first + k, rows.shape[0])) as entry:
+        labels.prefetch(rows.load(entry))
 
 
 @inline

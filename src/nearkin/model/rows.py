@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -117,11 +117,8 @@ class TrainingRows:
         consume: Consumer,
         n_jobs: int | None,
     ) -> None:
-        def renumber(places: Places, neighbors: Neighbors) -> None:
-            consume(places, self._renumbered(neighbors))
-
         k, ties, beyond = reach
-        receive = consume if self.kept is None else renumber
+        receive = consume if self.kept is None else partial(self._renumber_for, consume)
         self.searcher.visit(
             points, k, receive, ties=ties, beyond=beyond, exclude=exclude, n_jobs=n_jobs
         )
@@ -157,6 +154,9 @@ class TrainingRows:
         places = np.full(len(self.kept) + sum(map(count, self.idle)), -1)
         places[self.kept] = np.arange(len(self.kept))
         return places
+
+    def _renumber_for(self, consume: Consumer, places: Places, neighbors: Neighbors) -> None:
+        consume(places, self._renumbered(neighbors))
 
     def _renumbered(self, neighbors: Neighbors) -> Neighbors:
         if self.kept is None:

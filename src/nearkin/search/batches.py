@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -22,8 +23,9 @@ Consumer: TypeAlias = Callable[[Places, Neighbors], object]
 
 _MOST_ENTRIES = 1 << 19  # in one batch's lists, at 16 bytes each
 _MOST_QUERIES = 4096
+_FEW_TO_ORDER = 1000
 # In nanoseconds: a batch that is worth a thread, one that is long enough, and a long search.
-_SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 400e3, 100e6, 300e6
+_SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 250e3, 100e6, 300e6
 
 
 @dataclass
@@ -55,12 +57,8 @@ class Search:
         index = self.segments[0].index
         cost = sum(segment.index.query_cost(depth) for segment in self.segments)
         threads = 1 if index.metric.calls_python else thread_count(n_jobs)
-        balanced = max(total / (8 * threads), min(index.efficient_batch, total / threads))
-        longest = min(
-            _MOST_QUERIES, max(_LONG_BATCH / cost, min(index.efficient_batch, 1e9 / cost))
-        )
-        size = int(max(1, min(max(balanced, _SHORT_BATCH / cost), longest))) + 1
-        order = index.order(self.queries, n_jobs) if total > size else None
+        size = _batch_size(total, cost, threads, index.efficient_batch)
+        order = index.order(self.queries, n_jobs) if total > min(size, _FEW_TO_ORDER) else None
         with progress.task("Searching", total) as advance:
 
             def work(span: slice) -> None:
@@ -107,6 +105,15 @@ class Search:
         own = None if self.own is None else self.own[places]
         merged = functools.reduce(interleave, reversed(parts))
         return trim(merged, self.k, ties=self.ties, beyond=self.beyond, own=own)
+
+
+def _batch_size(total: int, cost: float, threads: int, efficient: int) -> int:
+    """Each batch costs some Python, and the threads finish about half a batch apart."""
+    threads = max(1, min(threads, int(total * cost / _SHORT_BATCH)))
+    rounds = min(math.sqrt(total * cost / threads / _SHORT_BATCH), total / threads / efficient, 8)
+    balanced = total / (threads * max(1, int(rounds))) if threads > 1 else total
+    longest = max(_LONG_BATCH / cost, min(efficient, 10 * _LONG_BATCH / cost))
+    return math.ceil(min(balanced, longest, _MOST_QUERIES))
 
 
 def _numbers(places: Places) -> Ints:

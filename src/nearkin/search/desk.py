@@ -13,18 +13,12 @@ class Desk:
 
     def __init__(self, index: Index, columns: int, k: int, ties: bool) -> None:
         self.request = k, ties
-        self.computed = 0
         self._query = np.empty((1, columns))
         self._lists = Lists(1, k, 4 * least_capacity(k), ties=ties)
         self._collect = index.bind(self._query, self._lists.collector)
 
-    def answer(self, query: Array) -> Neighbors | None:
-        """None if the ties are too many for a desk."""
+    def answer(self, query: Array) -> tuple[Neighbors | None, int]:
+        """The neighbours, unless the ties are too many for a desk, and the distances computed."""
         self._query[:] = query
-        (starts, distances, rows, counts), overflow = self._lists.gather(self._fill)
-        if overflow is not None:
-            return None
-        return Neighbors(starts.copy(), distances.copy(), rows.copy(), counts)
-
-    def _fill(self) -> None:
-        self.computed = self._collect()
+        found, overflow, computed = self._lists.gather(self._collect)
+        return found if overflow is None else None, computed

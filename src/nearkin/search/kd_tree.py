@@ -95,9 +95,8 @@ class KdTree(Index):
         """The rows that a typical one of these queries meets. `query_cost` then goes by it."""
         few = take(queries, scattered(count(queries), _TRIAL_QUERIES))
         lists = Lists(count(few), k, least_capacity(k), ties=False)
-        visits = []
-        lists.gather(lambda: visits.append(self.collect(few, lists.collector)))
-        self._visits = visits[0] / max(1, count(few))
+        _, _, visits = lists.gather(self.bind(few, lists.collector))
+        self._visits = visits / max(1, count(few))
         return self._visits
 
     def _embedding_of(self, metric: Metric) -> Embedding:

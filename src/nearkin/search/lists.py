@@ -1,7 +1,7 @@
 """The memory behind a collector, and reading it out as `Neighbors`."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from nearkin.search.neighbors import Neighbors
 
 # The runs found and, if ties overflowed the lists, the capacity that each query needs, or 0.
 Gathered: TypeAlias = tuple[Neighbors, Ints | None]
+Result = TypeVar("Result")
 
 
 def least_capacity(k: int) -> int:
@@ -20,7 +21,7 @@ def least_capacity(k: int) -> int:
 
 
 class Lists:
-    """Room for the neighbours of some queries. Each `gather` overwrites the result of the last."""
+    """Room for the neighbours of some queries. It may be used again and again."""
 
     def __init__(self, queries: int, k: int, capacity: int, *, ties: bool) -> None:
         distances, rows = np.empty((queries, capacity)), np.empty((queries, capacity), np.int64)
@@ -35,19 +36,19 @@ class Lists:
             bind(finish, self.collector, *outputs),
         )
 
-    def gather(self, fill: Callable[[], object]) -> Gathered:
-        """Let `fill` offer rows to the collector, and read the result."""
+    def gather(self, fill: Callable[[], Result]) -> tuple[Neighbors, Ints | None, Result]:
+        """Let `fill` offer rows to the collector. Returns what `gather` does, and its result."""
         self._clear()
-        fill()
+        result = fill()
         end, overflowed = self._finish()
         counts = np.empty(end, np.int64)
         counts.fill(1)
-        found = Neighbors(self._starts, self._distances[:end], self._rows[:end], counts)
-        return found, self._needs if overflowed else None
+        runs = self._starts.copy(), self._distances[:end].copy(), self._rows[:end].copy()
+        return Neighbors(*runs, counts), self._needs if overflowed else None, result
 
 
 def gather(
     fill: Callable[[Collector], object], queries: int, k: int, capacity: int, *, ties: bool
 ) -> Gathered:
     lists = Lists(queries, k, capacity, ties=ties)
-    return lists.gather(lambda: fill(lists.collector))
+    return lists.gather(lambda: fill(lists.collector))[:2]

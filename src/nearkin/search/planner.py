@@ -27,7 +27,7 @@ _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
 _TRIFLE = 1_500_000
 _WORTH_A_TRIAL = 10_000_000
 # So many single rows in turn suggest a loop, which will ask for many times more.
-_LOOP = 32
+_LOOP, _LOOP_AHEAD = 8, 128
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Planner:
         self._asked += queries
         if self._plan is None or self._asked >= self._next_review:
             in_a_loop = queries == 1 and self._asked >= _LOOP
-            expected = max(1, self._asked) * (_LOOP if in_a_loop else 1)
+            expected = max(1, self._asked) * (_LOOP_AHEAD if in_a_loop else 1)
             self._plan = self._choose(expected, min(k, self._rows), n_jobs, asked)
             self._next_review = 2 * expected
         return self._plan

@@ -89,7 +89,8 @@ class Searcher:
         self.metric.check(queries)
         total = count(queries)
         segments = self._prepare(total, k, n_jobs, queries)
-        if total == 1 and exclude is None and not beyond and self._has_desks(segments):
+        is_plain = exclude is None and not beyond and len(segments) == 1
+        if total == 1 and is_plain and self._measures_vectors and not segments[0].copies:
             found, computed = segments[0].find_one(np.asarray(queries), int(k), ties)
             if found:
                 consume(_FIRST, found)
@@ -157,9 +158,6 @@ class Searcher:
     def plan(self, queries: int, k: int, n_jobs: int | None = None) -> Plan:
         """Build now the index that so many queries would get, and say why it is the one."""
         return self._prepare(queries, k, n_jobs)[0].plan
-
-    def _has_desks(self, segments: list[Prepared]) -> bool:
-        return len(segments) == 1 and not segments[0].copies and self._measures_vectors
 
     def _prepare(
         self, queries: int, k: int, n_jobs: int | None, asked: Points | None = None

@@ -59,7 +59,7 @@ class Prepared:
             desk = None
         if desk is None or desk.request != (k, ties):
             desk = Desk(self.plan.index, query.shape[1], k, ties)
-        answer = desk.answer(query), desk.computed
+        answer = desk.answer(query)
         self._idle_desks.append(desk)
         return answer
 
@@ -99,19 +99,18 @@ class Segment:
         n_jobs: int | None,
         asked: Points | None,
     ) -> Prepared:
-        planner, copies = self._plan(metric, algorithm)
+        planner, copies = self._planning or self._plan(metric, algorithm)
         plan, prepared = planner.plan(queries, k, n_jobs, asked), self._prepared
         if prepared is None or prepared.plan is not plan:
             prepared = self._prepared = Prepared(plan, copies, self.offset, self.size)
         return prepared
 
     def members(self, metric: Metric, algorithm: str, row: int) -> Ints:
-        _, copies = self._plan(metric, algorithm)
+        _, copies = self._planning or self._plan(metric, algorithm)
         return copies.members_with(row - self.offset) + self.offset if copies else np.array([row])
 
     def _plan(self, metric: Metric, algorithm: str) -> tuple[Planner, Copies | None]:
-        if self._planning is None:
-            copies = Copies.find(self.points, self.tags) if metric.folds_copies else None
-            distinct = take(self.points, copies.firsts) if copies else self.points
-            self._planning = Planner(distinct, metric, algorithm), copies
+        copies = Copies.find(self.points, self.tags) if metric.folds_copies else None
+        distinct = take(self.points, copies.firsts) if copies else self.points
+        self._planning = Planner(distinct, metric, algorithm), copies
         return self._planning
