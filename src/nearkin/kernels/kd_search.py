@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.collector import Collector, offer_likely, radius, wanted
 from nearkin.kernels.columns import PANEL_ROWS, Columns, against, against_panel, nearest_in_box
-from nearkin.kernels.compile import kernel
+from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.kd_build import AXIS, CHILD, START, STOP, KdNodes
 from nearkin.kernels.lanes import (
@@ -114,77 +114,85 @@ def _among_least(code: Code, keys: Memory, marked: Lanes, k: Lanes) -> Lanes:
     return (below.get() < k.to(I32)).mask_bits() & marked
 
 
+@inline
+def _fork(
+    tree: KdNodes, queries: KdQueries, query: int, node: int, by_boxes: bool
+) -> tuple[int, int, float]:
+    """A node's nearer child, its other child, and a key that no row of the other is under."""
+    child = int(tree.links[node, CHILD])
+    if by_boxes:
+        left = _box_key(queries, query, tree.boxes, child)
+        right = _box_key(queries, query, tree.boxes, child + 1)
+        return (child + 1, child, left) if right < left else (child, child + 1, right)
+    axis = tree.links[node, AXIS]
+    own, left, right = queries.coordinates[query, axis], tree.edges[node, 0], tree.edges[node, 1]
+    # Queries come in order, so most go the way that the last one went.
+    if as_branch(own - left > right - own):
+        return child + 1, child, _edge_key(queries.norm, axis, own, min(left, own))
+    return child, child + 1, _edge_key(queries.norm, axis, own, max(right, own))
+
+
+@inline
+def _offer_marked(
+    ruler: EmbeddedRuler,
+    queries: KdQueries,
+    query: int,
+    marked: int,
+    keys: Floats,
+    rows: Array,
+    collector: Collector,
+) -> float:
+    """Offer some rows of a panel. Returns the new limit on keys."""
+    while marked:
+        lane, marked = lowest_bit(marked), marked & marked - 1
+        if queries.keys_are_exact and SMALLEST_SAFE_KEY <= keys[lane] <= LARGEST_SAFE_KEY:
+            distance = _distance(queries.norm, keys[lane])
+        else:
+            distance = measure(ruler, query, rows[lane])
+        offer_likely(collector, query, distance, rows[lane])
+    farthest = radius(collector, query)
+    if not queries.keys_are_exact:
+        farthest = reach(ruler, farthest) + queries.errors[query] + queries.row_error
+    limit: float = _key_limit(queries.norm, farthest)
+    return limit
+
+
 @kernel
 def search(
     ruler: EmbeddedRuler,
     tree: KdNodes,
     queries: KdQueries,
     stack: Ints,
-    scratch: Floats,
+    keys: Floats,
     collector: Collector,
 ) -> int:
-    """Returns the rows in the leaves visited. `scratch` holds a panel's keys, then the stack's."""
-    links, norm, visited = tree.links, queries.norm, 0
-    k = wanted(collector)
+    """Returns the rows in the leaves visited. `keys` holds a panel's, then the stack's."""
+    links, k, visited = tree.links, wanted(collector), 0
     for query in range(len(queries.errors)):
-        node, top, limit, error = 0, 0, math.inf, queries.errors[query] + queries.row_error
-        patience = visited + _PATIENCE + 8 * k
+        node, top, limit, patience = 0, 0, math.inf, visited + _PATIENCE + 8 * k
         while node >= 0:
             while links[node, CHILD]:
-                child = int(links[node, CHILD])
-                if visited < patience:
-                    axis = links[node, AXIS]
-                    own = queries.coordinates[query, axis]
-                    left, right = tree.edges[node, 0], tree.edges[node, 1]
-                    # Queries come in order, so most go the way that the last one went.
-                    if as_branch(own - left > right - own):
-                        node, other, edge = child + 1, child, min(left, own)
-                    else:
-                        node, other, edge = child, child + 1, max(right, own)
-                    bound = _edge_key(norm, axis, own, edge)
-                else:
-                    left = _box_key(queries, query, tree.boxes, child)
-                    right = _box_key(queries, query, tree.boxes, child + 1)
-                    node, other = (child + 1, child) if right < left else (child, child + 1)
-                    bound = max(left, right)
-                stack[top] = other
-                scratch[PANEL_ROWS + top] = bound
+                node, other, bound = _fork(tree, queries, query, node, visited >= patience)
+                stack[top], keys[PANEL_ROWS + top] = other, bound
                 top += bound <= limit
             stop = links[node, STOP]
             for start in range(links[node, START], stop, PANEL_ROWS):
-                size = min(PANEL_ROWS, stop - start)
+                size, rows = min(PANEL_ROWS, stop - start), tree.rows[start:]
                 visited += size
-                marked = _panel_keys(queries, query, tree, start, size, limit, scratch)
+                marked = _panel_keys(queries, query, tree, start, size, limit, keys)
                 while marked:
                     # With no radius yet, the nearest rows go first and rule out the rest.
-                    chosen = (
-                        _among_least(scratch, marked, k)
-                        if limit == math.inf and k < size
-                        else marked
-                    )
+                    is_first = limit == math.inf and k < size
+                    chosen = _among_least(keys, marked, k) if is_first else marked
+                    limit = _offer_marked(ruler, queries, query, chosen, keys, rows, collector)
                     marked ^= chosen
-                    while chosen:
-                        lane = lowest_bit(chosen)
-                        chosen &= chosen - 1
-                        key, row = scratch[lane], tree.rows[start + lane]
-                        if queries.keys_are_exact and SMALLEST_SAFE_KEY <= key <= LARGEST_SAFE_KEY:
-                            distance = _distance(norm, key)
-                        else:
-                            distance = measure(ruler, query, row)
-                        offer_likely(collector, query, distance, row)
-                    farthest = radius(collector, query)
-                    if not queries.keys_are_exact:
-                        farthest = reach(ruler, farthest) + error
-                    limit = _key_limit(norm, farthest)
                     if marked:
-                        marked &= _still_within(scratch, limit)
+                        marked &= _still_within(keys, limit)
             node = -1
             while top and node < 0:
                 top -= 1
-                if (
-                    scratch[PANEL_ROWS + top] <= limit
-                    and _box_key(queries, query, tree.boxes, stack[top]) <= limit
-                ):
+                may_matter = keys[PANEL_ROWS + top] <= limit
+                if may_matter and _box_key(queries, query, tree.boxes, stack[top]) <= limit:
                     node = stack[top]
     return visited
 

@@ -25,25 +25,20 @@ from nearkin.kernels.collector import (
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.lanes import (
     F32,
-    F64,
     I64,
     Code,
     Lanes,
     Memory,
-    Variable,
-    count_bits,
     generated,
     lowest_bit,
-    maximum,
     minimum,
 )
+from nearkin.kernels.marks import MARK_ROWS, cut_for, first_bits, marks
 from nearkin.kernels.rounding import Frames, Group, Panels
 from nearkin.kernels.rulers import EmbeddedRuler, measure, prefetch, reach
 from nearkin.kernels.tile import ERROR, LIMIT, SQUARE, STEP, TILE_QUERIES, sweep
 
-MARK_ROWS = 64  # as many as a mask has bits
 GATE_LANES = 16
-_HALVINGS = 6
 # Beyond any distance between clamped coordinates, and still finite when squared in float32.
 _ENDLESS_REACH = 2.0**60
 
@@ -58,7 +53,7 @@ class Workspace(NamedTuple):
     codes: Array  # (groups, words, group rows * word bytes)
     biases: Array  # (groups, blocks, group rows) int32
     terms: Array  # (5, slots) float32
-    values: Array  # (tile queries + 1, block rows + MARK_ROWS) float32
+    values: Array  # float32, as `marks` needs them
     least: Array  # (tile queries,) float32
     waiting: Ints  # (capacity, 2): slot and row
     distances: Floats  # (capacity,)
@@ -86,55 +81,13 @@ def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes) -> Non
     work.terms.store(LIMIT * work.terms.shape[1] + slot, limit)
 
 
-def _first_bits(bits: Lanes, count: Lanes) -> Lanes:
-    return bits & bits.code.constant(I64, -1) >> 64 - minimum(count, 64)
-
-
-@generated(int)
-def _marks(
-    code: Code, values: Memory, line: Lanes, first: Lanes, size: Lanes, high: Lanes
-) -> Lanes:
-    """A bit for each value from `first` on that is at most `high`."""
-    low = values.load(line * values.shape[1] + first, MARK_ROWS).bits_at_most(high.to(F32))
-    return _first_bits(low, size - first)
-
-
 @generated(int)
 def _admitted(
     code: Code, bounds: Memory, cell: Lanes, gates: Memory, first: Lanes, queries: Lanes
 ) -> Lanes:
     """A bit for each query from `first` on that must visit the cell now."""
     least = bounds.load(cell * bounds.shape[1] + first, GATE_LANES)
-    return _first_bits((least <= gates.load(first, GATE_LANES)).mask_bits(), queries - first)
-
-
-@generated(float)
-def _fold(code: Code, values: Memory, line: Lanes, size: Lanes, groups: Lanes) -> Lanes:
-    """Put the least of each group of a line's values on the spare line. Returns their largest."""
-    first, spare = line * values.shape[1], TILE_QUERIES * values.shape[1]
-    values.store(first + size, code.constant(F32, math.inf, MARK_ROWS))
-    largest = Variable(code.constant(F32, -math.inf))
-    with code.loop(0, groups, MARK_ROWS) as group:
-        least = Variable(code.constant(F32, math.inf, MARK_ROWS))
-        with code.loop(group, size, groups) as place:
-            least.set(minimum(values.load(first + place, MARK_ROWS), least.get()))
-        values.store(spare + group, least.get())
-        finite = (least.get() < math.inf).choose(least.get(), -math.inf)
-        largest.set(maximum(finite.reduce(maximum), largest.get()))
-    return largest.get().to(F64)
-
-
-@subroutine
-def _cut_for(values: Array, line: int, size: int, least: float, rank: int) -> float:
-    """A value that a few more than `rank` of a line lie under. Twice `rank` is under `size`."""
-    groups = 2 * rank + -2 * rank % MARK_ROWS
-    low, high = least, _fold(values, line, size, groups)
-    for _ in range(_HALVINGS):
-        middle, under = (low + high) / 2, 0
-        for first in range(0, groups, MARK_ROWS):
-            under += count_bits(_marks(values, TILE_QUERIES, first, groups, middle))
-        low, high = (middle, high) if under < rank else (low, middle)
-    return float(high)
+    return first_bits((least <= gates.load(first, GATE_LANES)).mask_bits(), queries - first)
 
 
 @inline
@@ -151,7 +104,7 @@ def _enlist(
     """Put a query's rows with values up to `high` on the waiting list. Returns its new length."""
     values, line = work.values, slot % TILE_QUERIES
     for first in range(0, size, MARK_ROWS):
-        bits = _marks(values, line, first, size, high)
+        bits = marks(values, line, first, size, high)
         while bits:
             place = first + lowest_bit(bits)
             bits &= bits - 1
@@ -238,7 +191,7 @@ def _visit(
             if work.least[line] <= work.terms[LIMIT, slot]:
                 if work.reaches[work.visitors[slot]] == _ENDLESS_REACH and 2 * rank < size:
                     # With no radius yet, the best-looking rows go first and rule out the rest.
-                    cut = _cut_for(work.values, line, size, work.least[line], rank)
+                    cut = cut_for(work.values, line, size, work.least[line], rank)
                     end = _enlist(ruler, panels.rows, start, size, work, slot, cut, end)
                     measured += _settle(ruler, frames, work, end, collector)
                     end = 0

@@ -14,8 +14,9 @@ from nearkin.kernels.codings import coding_for
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
+from nearkin.kernels.marks import MARK_ROWS
 from nearkin.kernels.rounding import Panels, round_panels
-from nearkin.kernels.screen import GATE_LANES, MARK_ROWS, Workspace, screen
+from nearkin.kernels.screen import GATE_LANES, Workspace, screen
 from nearkin.kernels.tile import TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
