@@ -149,7 +149,8 @@ def onto_sphere(vectors: Array) -> Placed:
 
 def scattered(rows: int, size: int) -> Ints:
     """Up to `size` row numbers from all over a table, in mixed order and the same every time."""
-    golden_turns = np.arange(min(size, rows)) * GOLDEN_SHARE % 1
+    golden_turns = np.arange(min(size, rows)) * GOLDEN_SHARE
+    golden_turns -= np.floor(golden_turns)
     return np.argsort(golden_turns) if size >= rows else (golden_turns * rows).astype(np.int64)
 
 
@@ -159,8 +160,10 @@ def sample_rows(vectors: Array, size: int) -> Array:
 
 def middle(vectors: Array) -> Floats:
     """A point among the rows, whatever outliers they have."""
-    sample = np.sort(sample_rows(vectors, 31), axis=0)
-    median: Floats = np.nan_to_num(sample[len(sample) // 2].astype(np.float64))
+    sample = sample_rows(vectors, 31)
+    sample.sort(axis=0)
+    median: Floats = sample[len(sample) // 2].astype(np.float64)
+    median[~np.isfinite(median)] = 0
     return median
 
 

@@ -111,7 +111,7 @@ def _batch_size(total: int, cost: float, threads: int, efficient: int) -> int:
     """Each batch costs some Python, and the threads finish about half a batch apart."""
     threads = max(1, min(threads, int(total * cost / _SHORT_BATCH)))
     rounds = min(math.sqrt(total * cost / threads / _SHORT_BATCH), total / threads / efficient, 8)
-    balanced = total / (threads * max(1, int(rounds))) if threads > 1 else total
+    balanced = total / (threads * max(1, int(rounds)))
     longest = max(_LONG_BATCH / cost, min(efficient, 10 * _LONG_BATCH / cost))
     return math.ceil(min(balanced, longest, _MOST_QUERIES))
 

@@ -13,13 +13,17 @@ from nearkin.kernels import formulas
 from nearkin.kernels.cells import BLOCK_ROWS, Centres, Located, locate
 from nearkin.metrics.embedding import GOLDEN_SHARE, Placed, framed, typical_frame
 from nearkin.metrics.linear import LinearMap
-from nearkin.metrics.vectors import Minkowski
+from nearkin.metrics.vectors import FormulaMetric
 from nearkin.search.copies import sort_into_groups
 from nearkin.search.placement import Placement
 
 _SAMPLE_PER_CELL, _ROUNDS = 12, 2
 NO_MARGINS = np.empty((0, 0), np.float32)
-_DUAL_POWERS = {formulas.Euclidean: 2, formulas.Manhattan: math.inf, formulas.Chebyshev: 1}
+_DUAL_NORMS: dict[type[formulas.Formula], formulas.Formula] = {
+    formulas.Euclidean: formulas.Euclidean(),
+    formulas.Manhattan: formulas.Chebyshev(),
+    formulas.Chebyshev: formulas.Manhattan(),
+}
 
 
 class Partition:
@@ -38,7 +42,7 @@ class Partition:
     @classmethod
     def fit(cls, placement: Placement, cells: int) -> Partition:
         """A few rounds of Lloyd's algorithm on a sample. Poor centres cost time, never a row."""
-        sample = placement.sample(max(32, _SAMPLE_PER_CELL * cells))
+        sample = placement.sample(max(15, _SAMPLE_PER_CELL * cells))
         origin, scale = typical_frame(sample)
         in_frame = framed(sample, origin, scale)
         partition = cls(origin, scale, in_frame[:cells])
@@ -88,7 +92,7 @@ class Partition:
 
     def _walls(self, margins: Array, norm: formulas.Formula) -> Array:
         """What `separations` needs. A linear function changes at the dual norm of its gradient."""
-        dual = Minkowski("dual", self.points, _DUAL_POWERS[type(norm)])
+        dual = FormulaMetric("dual", self.points, _DUAL_NORMS[type(norm)])
         home, cell = np.indices((self.count, self.count)).reshape(2, -1)
         rates = 2.001 * dual.between(self.points, self.points, (home, cell)).reshape(self.count, -1)
         walls = np.zeros((self.count, 2, self.padded), np.float32)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -110,16 +111,20 @@ class Screen(Index):
         return _screening_cost(replace(self._workload, k=k), self._partition.count)
 
     def _empty_panels(self, starts: Ints, order: Array, shuffled: bool) -> Panels:
-        width, sizes = self._coding.panel_rows, np.diff(starts)
-        padding = -sizes % width
-        ends = np.repeat(starts[1:], padding)
-        rows = np.insert(order.astype(np.int32, copy=False), ends, order[ends - 1])
-        panels = len(rows) // width
+        width, sizes = self._coding.panel_rows, starts[1:] - starts[:-1]
+        padded = np.zeros_like(starts)
+        (sizes + -sizes % width).cumsum(out=padded[1:])
+        rows, panels = np.empty(padded[-1], np.int32), int(padded[-1]) // width
+        for (first, stop), (to, end) in zip(
+            pairwise(starts.tolist()), pairwise(padded.tolist()), strict=True
+        ):
+            rows[to : to + stop - first] = order[first:stop]
+            rows[to + stop - first : end] = order[stop - 1]
         return Panels(
             aligned((panels, self._words, width * self._coding.word_bytes), np.uint8),
             aligned((panels, 2, width), np.float32),
             rows,
-            np.concatenate([[0], np.cumsum(sizes + padding)]),
+            padded,
             sizes,
             shuffled,
         )
