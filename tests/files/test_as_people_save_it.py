@@ -123,6 +123,7 @@ NOTED_FORMS = {
     "sep line": ("sep=;\n" + GERMAN, "title"),
     "code block": (f"```csv\n{CLEAN}```\n", "title"),
     "units": (HEADER + ",,,$,[1],\n" + BODY, "row 2, which holds units"),
+    "dashes for units": (HEADER + ",,,-,-,\n" + BODY, "row 2, which holds units"),
     "totals": (CLEAN + "Total,,,-1745.25,,\n", "row 5, which holds totals"),
     "pandas index": (
         "," + HEADER + each_line(lambda line: f"{int(line[0]) - 1},{line}", BODY),

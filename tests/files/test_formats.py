@@ -152,6 +152,23 @@ def test_bad_json_line_is_named(line, saved):
 
 def test_json_list(saved):
     assert read_table(saved('[\n {"x": 1},\n {"x": 2}\n]')).rows() == [(1,), (2,)]
+    assert read_table(saved('[{"x": 1.5}, {"x": NaN}]'))["x"].fill_nan(None).to_list() == [
+        1.5,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("[[1, 2], [3, 4]]", "not a JSON list of objects"),
+        ('[\n{"x": 1},\n{"x": }]', "row 3 is not JSON"),
+        ('// note\n{"x": 1}', "row 1 is not JSON"),
+    ],
+)
+def test_json_that_is_no_table_is_not_read_as_text(content, message, saved):
+    with pytest.raises(ValueError, match=message):
+        read_table(saved(content))
 
 
 @pytest.mark.skipif(not WEKA_SAMPLES, reason="Debian's weka package is not installed")

@@ -4,7 +4,8 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import openpyxl
 import polars as pl
@@ -37,6 +38,15 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(suffix, saved):
     with pytest.raises(ValueError, match="a bad row"):
         write_table(failing(), path)
     assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_lists_bytes_durations_and_zones_fit_into_cells(suffix, tmp_path):
+    noon = datetime(2024, 1, 31, 12, tzinfo=ZoneInfo("Asia/Tokyo"))
+    frame = pl.DataFrame({"tags": [["a"]], "key": [b"\xab"], "wait": timedelta(1), "at": [noon]})
+    write_table(frame, tmp_path / f"out{suffix}")
+    expected = '["a"]', "ab", "P1D", datetime(2024, 1, 31, 3)
+    assert read_table(tmp_path / f"out{suffix}").rows() == [expected]
 
 
 def test_parquet_takes_the_widest_type_of_its_batches(tmp_path):

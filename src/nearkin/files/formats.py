@@ -19,6 +19,8 @@ from nearkin.files.unpacking import ZIP_MAGIC, unpacked
 _WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _PARQUET_START = re.compile(rb"PAR1[\x00-\x08\x15-\x19]")
+# Under a comment or a code fence too, so that the message names that line.
+_JSON_LINES_START = re.compile(rb'(?:(?://|```).*\n)?\s*\{\s*["}]')
 _ARFF_START = re.compile(rb"(?i)(?:\s|%[^\n]*\n)*+@(?:relation|attribute)\s")
 
 
@@ -69,9 +71,9 @@ def _read_text(
         from nearkin.files.arff import read_arff
 
         return read_arff(chunks)
-    if re.match(rb'\s*\{\s*["}]', start):
+    if _JSON_LINES_START.match(start):
         return read_json_lines(chunks)
-    if re.match(rb'\s*\[\s*\{\s*"', start):
+    if re.match(rb'\s*\[\s*(?:\{\s*"|\[|\]\s*$)', start):
         return read_json_array(chunks)
     if re.match(rb"(?i)\s*<(?:!doctype|html|\?xml)", start):
         raise ValueError("it is a web page or XML, not a table; save the table as CSV")

@@ -217,7 +217,9 @@ def _title_note(head: _Head, first: _Row) -> tuple[str, ...]:
 
 def _is_units(head: _Head, row: _Row) -> bool:
     words = {i: row.cells[i] for i, kind in enumerate(row.kinds) if kind == _WORD}
-    if not words or _VALUE in row.kinds or not head.typed.issuperset(words):
+    if not words:  # a dash is the unit of a plain number
+        return bool(head.typed) and set("".join(row.cells)) == {"-"}
+    if _VALUE in row.kinds or not head.typed.issuperset(words):
         return False
     others = [f"1 {word}" for word in words.values() if not _OTHER_UNITS.fullmatch(word)]
     return number_like(pl.Series(others, dtype=pl.String)).all()

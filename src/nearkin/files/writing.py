@@ -106,7 +106,18 @@ def _write_delimited(delimiter: str, frames: Iterator[pl.DataFrame], file: Binar
         file.write(guarded.write_csv(separator=delimiter, include_header=number == 0).encode())
 
 
+def _spelt_out(column: pl.Series) -> pl.Series:
+    """Text for what a cell cannot hold: lists as JSON, bytes in hex, durations as in ISO 8601."""
+    if column.dtype.is_nested():
+        objects = column.to_frame("v").to_struct(column.name).struct.json_encode()
+        return objects.str.strip_prefix('{"v":').str.head(-1).set(column.is_null(), None)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    return column.dt.to_string("iso") if column.dtype == pl.Duration else column
+
+
 def _for_csv(column: pl.Series) -> pl.Series:
+    column = _spelt_out(column)
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return guard_formulas(column.cast(pl.String))
     if column.dtype == pl.Datetime:
@@ -120,7 +131,8 @@ def _has_zone(column: pl.Series) -> bool:
 
 def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     for frame in frames:
-        file.write(frame.write_ndjson().encode())
+        readable = frame.with_columns(pl.col(pl.Binary).bin.encode("hex"))
+        file.write(readable.write_ndjson().encode())
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -146,7 +158,6 @@ def _write_excel(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
             "use_zip64": True,
             "nan_inf_to_errors": True,
             "default_date_format": "yyyy-mm-dd hh:mm:ss",
-            "remove_timezone": True,
         }
         with xlsxwriter.Workbook(packed, settings) as workbook:
             sheet = workbook.add_worksheet()
@@ -179,13 +190,16 @@ def _excel_rows(frames: Iterator[pl.DataFrame]) -> Iterator[tuple[object, ...]]:
                 f"an Excel sheet holds at most {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} "
                 "columns; write .csv or .parquet instead"
             )
-        held.append(pl.DataFrame([_for_excel(column) for column in frame]))
+        held.append(pl.DataFrame({column.name: _for_excel(column) for column in frame}))
     yield tuple(held[0].columns)
     for frame in held:
         yield from frame.iter_rows()
 
 
 def _for_excel(column: pl.Series) -> pl.Series:
+    column = _spelt_out(column)
+    if _has_zone(column):  # a workbook knows no zones
+        return column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if column.dtype.is_float():
         return column.fill_nan(None)
     if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10**_EXCEL_DIGITS).any():
