@@ -6,10 +6,10 @@ NOT_A_REPEAT = "A weight multiplies a row's vote; a repeated row would also take
 
 
 def expected_failures(estimator):
-    return {
-        "check_sample_weight_equivalence_on_dense_data": NOT_A_REPEAT,
-        "check_sample_weight_equivalence_on_sparse_data": NOT_A_REPEAT,
-    }
+    if isinstance(estimator, KNeighborsClassifierCV):
+        return {}
+    forms = ("dense", "sparse")
+    return {f"check_sample_weight_equivalence_on_{form}_data": NOT_A_REPEAT for form in forms}
 
 
 @parametrize_with_checks(

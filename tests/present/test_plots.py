@@ -138,3 +138,10 @@ def test_without_plotly_the_error_says_what_to_do():
     code = "import sys; sys.modules['plotly'] = None; import nearkin.present.report"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "`plot` extra" in run.stderr.splitlines()[-1]
+
+
+def test_an_outlier_or_a_column_of_blanks_is_not_telling():
+    labels = np.r_[np.arange(99) % 2, 2]
+    X = np.random.default_rng(0).normal(size=(100, 4)) + labels[:, None] * [0, 2, 9, 2]
+    X[-1, 0], X[10:, 2] = 1e6, np.nan
+    assert plots.telling_columns(KNeighborsClassifier().fit(X, labels)) == ["x1", "x3"]

@@ -122,3 +122,10 @@ def test_the_frame_of_queries_marks_the_wrong_ones(iris):
     assert wrong["rival_distance"][0] == first.rival.distance
     assert "WRONG, it is Iris-versicolor" in str(first)
     assert iris[:0].to_frame("query").is_empty() and iris[:0].to_frame().is_empty()
+
+
+def test_neighbours_with_next_to_no_say_are_summed_up():
+    rows = np.r_[np.linspace(1, 2, 12), np.linspace(1e3, 2e3, 18)][:, None]
+    model = KNeighborsClassifier(30, weights="distance").fit(rows, np.arange(30) % 2)
+    text = " ".join(str(model.explain([[0]])[0]).split())
+    assert "Not shown: 18 farther neighbours, with <1% of the weight." in text

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from nearkin.model.results import labels_of
 from nearkin.selection.condensing import Condenser, Seed, condense_model
 from nearkin.uncertainty import impartial
 from nearkin.voting.labels import check_same_kind, encode_outputs
+from nearkin.voting.voters import read_row_weights
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass fits a `Model` and hands it to `_adopt`."""
 
+    metric_params: Mapping[str, Any] | None
     n_jobs: int | None
     _model: Model
 
@@ -76,8 +79,10 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         if cluster.is_partitioned(X):
             return cluster.score(self.model_, X, y, sample_weight, _right)
         right = _right(self.predict(X), y)
-        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
-        return float(np.average(right, weights=weights))
+        weights = read_row_weights(sample_weight, len(right))
+        if len(weights) and not weights.any():
+            raise ValueError("Every sample_weight is zero, so there is no row to score.")
+        return float(np.average(right, weights=weights if len(weights) else None))
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -166,7 +171,7 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
         condenser = Condenser(method, n_neighbors, random_state)
         smaller, condensed = condense_model(self.model_, condenser, self.n_jobs)
         condensed.warn_of_conflicts()
-        return KNeighborsClassifier.from_model(smaller).set_params(n_jobs=self.n_jobs)  # type: ignore[no-any-return]
+        return KNeighborsClassifier.from_model(smaller, self.n_jobs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, training rows included, to a file that `nearkin.load` reads."""
@@ -175,6 +180,8 @@ class NeighborsEstimator(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # t
     def _check_fit(self, y: Any) -> None:
         if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
             raise ValueError(f"n_jobs must be None or a whole number but 0, not {self.n_jobs!r}.")
+        if not isinstance(self.metric_params, Mapping | None):
+            raise ValueError(f"metric_params must be a dict or None, not {self.metric_params!r}.")
         if getattr(y, "shape", ())[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=3)

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from functools import partial
 from operator import attrgetter, is_
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
 from nearkin import cluster
+from nearkin.arrays import is_from
 from nearkin.estimators.base import NeighborsEstimator
 from nearkin.features import FeatureSettings
 from nearkin.features.settings import Roles, Scale
@@ -38,7 +41,7 @@ class KNeighborsClassifier(NeighborsEstimator):
     algorithm : {"auto", "brute", "kd_tree", "ball_tree", "cover_tree"}, default="auto"
         Changes the time, never the answer.
     leaf_size : int, default=30
-        A hint for the trees.
+        Has no effect: leaves are sized to the processor's vectors.
     p : float, default=2
         The power of the Minkowski distance.
     metric : str or callable, default="minkowski"
@@ -77,6 +80,9 @@ class KNeighborsClassifier(NeighborsEstimator):
     >>> model.predict([[1.1]])
     array([0])
     """
+
+    # scikit-learn's class takes no weights, so routed ones reach `fit` only on request.
+    __metadata_request__fit: ClassVar = {"sample_weight": False}
 
     # As they were when the model was made. Before any fit, something that no parameter is.
     _fitted_parameters: tuple[object, ...] = (NotImplemented,)
@@ -117,12 +123,11 @@ class KNeighborsClassifier(NeighborsEstimator):
         self.roles = roles
 
     @classmethod
-    def from_model(cls, model: Model) -> Self:
+    def from_model(cls, model: Model, n_jobs: int | None = None) -> Self:
         """A fitted estimator with the settings of `model`."""
         features = {name: getattr(model.features.settings, name) for name in _FEATURE_NAMES}
-        return cls(**features, **vars(model.vote_settings), **vars(model.rows.settings))._adopt(
-            model
-        )
+        settings = {**features, **vars(model.vote_settings), **vars(model.rows.settings)}
+        return cls(**settings, n_jobs=n_jobs)._adopt(model)
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Remember the rows of `X` and their labels `y`, one column or several.
@@ -169,7 +174,10 @@ class KNeighborsClassifier(NeighborsEstimator):
     ) -> Model:
         self._check_fit(y)
         features = FeatureSettings(**{name: getattr(self, name) for name in _FEATURE_NAMES})
-        search = SearchSettings(self.algorithm, self.leaf_size)
+        if is_from("sklearn.metrics", "DistanceMetric", self.metric):
+            features = replace(features, metric=partial(_measure, self.metric))
+        scans = self.algorithm in ("kd_tree", "ball_tree") and issparse(X)  # as scikit-learn does
+        search = SearchSettings("brute" if scans else self.algorithm, self.leaf_size)
         vote = self._vote_settings()
         if cluster.is_partitioned(X):
             return cluster.fit(X, y, features, vote, search, sample_weight)
@@ -184,6 +192,10 @@ class KNeighborsClassifier(NeighborsEstimator):
 def load(path: str | os.PathLike[str]) -> KNeighborsClassifier:
     """The fitted classifier in a file from `save` or `nearkin train`. Loading runs no code."""
     return KNeighborsClassifier.from_model(cluster.load_model(path))
+
+
+def _measure(metric: Any, one: Any, other: Any) -> float:
+    return float(metric.pairwise([one], [other])[0, 0])
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -126,7 +126,7 @@ class KNeighborsClassifierCV(NeighborsEstimator):
     @property
     def best_estimator_(self) -> KNeighborsClassifier:
         """The fitted model as a plain classifier. Fitting that again would learn no distance."""
-        return KNeighborsClassifier.from_model(self.model_).set_params(n_jobs=self.n_jobs)  # type: ignore[no-any-return]
+        return KNeighborsClassifier.from_model(self.model_, self.n_jobs)
 
 
 def _results(board: Scoreboard) -> dict[str, Any]:

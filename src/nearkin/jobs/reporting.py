@@ -1,6 +1,7 @@
 """The HTML report of a model, and of the rows of a file."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from nearkin.files import check_output
 from nearkin.files.sources import Source
@@ -22,10 +23,9 @@ def report(
     check_output(target, inputs)
     names = [column.name for column in model.features.columns]
     plotted = [find_column(name, names, "--columns", "The model") for name in columns] or None
+    write = partial(write_report, model, target, columns=plotted, title=title, inputs=inputs)
     if queries is None:
-        write_report(model, target, columns=plotted, title=title, inputs=inputs)
-        return
+        return write()
     batch = queries.whole()
     with batch.naming_rows():
-        truth = truth_of(model, batch)
-        write_report(model, target, batch.table, truth, columns=plotted, title=title, inputs=inputs)
+        return write(batch.table, truth_of(model, batch))

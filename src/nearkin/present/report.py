@@ -60,12 +60,17 @@ def write_report(
     check_output(target, inputs)
     if columns is not None:
         choose_axes(model, columns, 3 if len(columns) == 3 else 2)
-    report = _Report(model, *_explained(model, X, truth), columns, title or "nearkin report")
+    report = _Report(model, *_explained(model, X, truth), columns, title or _title(model))
     detail = 1.0
     while len(page := report.render(detail)) > MOST_BYTES and detail * MOST_ROWS > 10:
         detail /= 3
     with atomic_output(target, inputs) as file:
         file.write(page)
+
+
+def _title(model: Model) -> str:
+    label, source = model.history.get("label"), model.history.get("source")
+    return f"Predicting {label} from {source}" if label and source else "nearkin report"
 
 
 def _explained(model: Model, X: Any, truth: Any) -> tuple[Explanations | None, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from nearkin.plurals import counted
@@ -9,7 +10,8 @@ from nearkin.present.explanation import Explanation, Neighbor, differ
 from nearkin.present.text import show_cell, show_percent
 from nearkin.present.wording import distance_text, show_label
 
-_MOST_LINES, _MOST_VOTES = 40, 8
+_FEWEST_LINES, _MOST_LINES, _MOST_VOTES = 10, 40, 8
+_SLIGHT_WEIGHT = 0.05  # the farthest neighbours, with so little between them, are left out
 
 
 class Cell(NamedTuple):
@@ -42,18 +44,18 @@ class Sheet(NamedTuple):
 
     columns: list[str]
     lines: list[Line]
-    unlisted: int  # neighbours
+    unlisted: list[Neighbor]
 
     @classmethod
     def of(cls, explanation: Explanation, columns: list[str]) -> Sheet:
         own = [Cell(show_cell(explanation.values[name])) for name in columns]
         lines = [Line("query", "query", None, "", "", own)] if columns else []
-        shown, rival = explanation.neighbors[:_MOST_LINES], explanation.rival
+        shown, rival = _worth_listing(explanation), explanation.rival
         lines += [_line(explanation, neighbor, columns) for neighbor in shown]
         if rival and not any(one.row == rival.row and one.count == 1 for one in shown):
             line = _line(explanation, rival, columns)
             lines.append(line._replace(kind="rival", weight=line.weight if rival.weight else ""))
-        return cls(columns, lines, sum(one.count for one in explanation.neighbors[_MOST_LINES:]))
+        return cls(columns, lines, explanation.neighbors[len(shown) :])
 
     @property
     def has_shares(self) -> bool:
@@ -64,7 +66,10 @@ class Sheet(NamedTuple):
         if self.has_shares:
             notes.append("Percentages are each column's share of the distance.")
         missing = [counted(hidden, "more column")] * (hidden > 0)
-        missing += [counted(self.unlisted, "farther neighbour")] * (self.unlisted > 0)
+        if self.unlisted:
+            rows = counted(sum(one.count for one in self.unlisted), "farther neighbour")
+            weight = show_percent(sum(one.weight for one in self.unlisted))
+            missing.append(f"{rows}, with {weight} of the weight")
         return " ".join(notes + [f"Not shown: {' and '.join(missing)}."] * bool(missing))
 
 
@@ -77,7 +82,7 @@ class VoteLine(NamedTuple):
 
 def by_importance(explanation: Explanation) -> list[str]:
     """The columns, from the one that adds most to the distances or differs most often."""
-    rows = [*explanation.neighbors[:_MOST_LINES], *filter(None, [explanation.rival])]
+    rows = [*_worth_listing(explanation), *filter(None, [explanation.rival])]
     totals = dict.fromkeys(explanation.values, 0.0)
     for row in rows:
         for name, value in explanation.values.items():
@@ -103,6 +108,12 @@ def vote_lines(explanation: Explanation) -> list[VoteLine]:
         share = sum(votes[label] for label in rest)
         lines.append(VoteLine(None, counted(len(rest), "other class", "other classes"), share, ""))
     return lines
+
+
+def _worth_listing(explanation: Explanation) -> list[Neighbor]:
+    neighbors = explanation.neighbors[:_MOST_LINES]
+    reached = accumulate(one.weight for one in neighbors)
+    return neighbors[: max(_FEWEST_LINES, 1 + sum(total < 1 - _SLIGHT_WEIGHT for total in reached))]
 
 
 def _line(explanation: Explanation, row: Neighbor, columns: list[str]) -> Line:

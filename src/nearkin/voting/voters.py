@@ -95,7 +95,7 @@ def read_voters(
     outputs = encode_outputs(y)
     if rows is not None:
         check_count(len(outputs[0].codes), rows)
-    weights = _row_weights(sample_weight, len(outputs[0].codes))
+    weights = read_row_weights(sample_weight, len(outputs[0].codes))
     voters = [Voters.of(labels, weights) for labels in outputs]
     if classes is None:
         return voters
@@ -111,7 +111,7 @@ def check_count(labels: int, rows: int) -> None:
         )
 
 
-def _row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+def read_row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     if sample_weight is None:
         return _UNWEIGHTED
     weights = np.array(sample_weight, np.float64)

@@ -1,7 +1,7 @@
 """An evaluation, from the headline down to the rows that went wrong."""
 
 from collections import Counter
-from string import ascii_letters
+from string import ascii_lowercase
 
 from rich.cells import cell_len
 
@@ -51,7 +51,7 @@ def show_headline(page: Page, appraisal: Appraisal) -> None:
 def show_confusion(page: Page, found: Evaluation) -> None:
     """The matrix if it fits, under the labels or else under letters; if not, its worst cells."""
     labels = list(map(str, found.classes.tolist()))
-    letters = list(ascii_letters[: len(labels)])
+    letters = list(ascii_lowercase[: len(labels)])
     keyed = [f"{letter} = {label}" for letter, label in zip(letters, labels, strict=False)]
     digits = len(str(max(score.rows for score in found.per_class)))
     room = page.widest - min(_LONGEST_LABEL, max(map(cell_len, labels))) - 6

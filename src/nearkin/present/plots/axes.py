@@ -120,13 +120,19 @@ def telling_columns(model: Fitted, count: int = 2) -> list[str]:
 
 
 def _separation(cells: Floats, labels: Ints) -> float:
-    """The share of a column's variance that lies between the classes; -1 if it has none."""
+    """How much of the variance of a column's ranks lies between the classes; -1 if it has none.
+
+    Ranks, so that an outlier which flattens a picture earns nothing. A blank is not drawn, and
+    counts against the column.
+    """
     present = ~np.isnan(cells)
-    if not present.any() or not np.ptp(cells[present]):
+    _, which, repeats = np.unique(cells[present], return_inverse=True, return_counts=True)
+    if len(repeats) < 2:
         return -1
-    scaled = cells[present].astype(np.float64) / np.abs(cells[present]).max()
-    gaps, sizes = scaled - scaled.mean(), np.maximum(np.bincount(labels[present]), 1)
-    return float((np.bincount(labels[present], gaps) ** 2 / sizes).sum() / (gaps @ gaps))
+    ranks = (np.cumsum(repeats) - repeats / 2)[which]
+    gaps, sizes = ranks - ranks.mean(), np.maximum(np.bincount(labels[present]), 1)
+    between = (np.bincount(labels[present], gaps) ** 2 / sizes).sum()
+    return float(present.mean() * between / (gaps @ gaps))
 
 
 def _drawable(model: Model) -> Sequence[int]:
