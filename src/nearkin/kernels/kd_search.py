@@ -97,6 +97,14 @@ def _panel_keys(
 
 
 @generated(int)
+def _copies(code: Code, queries: Any, query: Lanes, tree: Any, start: Lanes, size: Lanes) -> Lanes:
+    """A bit for each row of a panel that equals the query."""
+    read = _panel_reader(tree, start, size, queries.coordinates.shape[1])
+    gaps = against_panel(queries.coordinates, query, read, None).total(lambda a, b: abs(a - b))
+    return gaps.bits_at_most(code.constant(F64, 0))
+
+
+@generated(int)
 def _still_within(code: Code, keys: Memory, limit: Lanes) -> Lanes:
     return keys.load(0, PANEL_ROWS).bits_at_most(limit)
 
@@ -139,17 +147,24 @@ def _offer_marked(
     query: int,
     marked: int,
     keys: Floats,
-    rows: Array,
+    tree: KdNodes,
+    panel: tuple[int, int],
     collector: Collector,
 ) -> float:
-    """Offer some rows of a panel. Returns the new limit on keys."""
+    """Offer some rows of a panel, given by its start and size. Returns the new limit on keys."""
+    (start, size), copies = panel, 0
     while marked:
         lane, marked = lowest_bit(marked), marked & marked - 1
-        if queries.keys_are_exact and SMALLEST_SAFE_KEY <= keys[lane] <= LARGEST_SAFE_KEY:
-            distance = _distance(queries.norm, keys[lane])
+        key, row = keys[lane], tree.rows[start + lane]
+        is_safe = SMALLEST_SAFE_KEY <= key <= LARGEST_SAFE_KEY
+        if key == 0:  # a copy, unless the key has underflowed
+            copies = copies or _copies(queries, query, tree, start, size)
+            is_safe = copies >> lane & 1 == 1
+        if queries.keys_are_exact and is_safe:
+            distance = _distance(queries.norm, key)
         else:
-            distance = measure(ruler, query, rows[lane])
-        offer_likely(collector, query, distance, rows[lane])
+            distance = measure(ruler, query, row)
+        offer_likely(collector, query, distance, row)
     farthest = radius(collector, query)
     if not queries.keys_are_exact:
         farthest = reach(ruler, farthest) + queries.errors[query] + queries.row_error
@@ -177,14 +192,16 @@ def search(
                 top += bound <= limit
             stop = links[node, STOP]
             for start in range(links[node, START], stop, PANEL_ROWS):
-                size, rows = min(PANEL_ROWS, stop - start), tree.rows[start:]
+                size = min(PANEL_ROWS, stop - start)
                 visited += size
                 marked = _panel_keys(queries, query, tree, start, size, limit, keys)
                 while marked:
                     # With no radius yet, the nearest rows go first and rule out the rest.
                     is_first = limit == math.inf and k < size
                     chosen = _among_least(keys, marked, k) if is_first else marked
-                    limit = _offer_marked(ruler, queries, query, chosen, keys, rows, collector)
+                    limit = _offer_marked(
+                        ruler, queries, query, chosen, keys, tree, (start, size), collector
+                    )
                     marked ^= chosen
                     if marked:
                         marked &= _still_within(keys, limit)

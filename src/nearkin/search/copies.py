@@ -33,7 +33,7 @@ class Copies:
     def find(cls, points: Points, tags: Array | None) -> Copies | None:
         """The groups, or None if a sample shows that rows are seldom repeated."""
         rows = count(points)
-        if rows < _FEWEST_ROWS or not _often_repeated(points):
+        if rows < _FEWEST_ROWS or not _often_repeated(points, tags):
             return None
         first_copy = first_copies(points, tags)
         is_first = first_copy == np.arange(rows)
@@ -97,9 +97,9 @@ def _words(points: Points) -> Array:
     return np.fromiter(map(seen.setdefault, keys, itertools.count()), np.int64)[:, None]
 
 
-def _often_repeated(points: Points) -> bool:
+def _often_repeated(points: Points, tags: Array | None) -> bool:
     """Two rows drawn at random are the same with probability (copies of a typical row) / rows."""
     rows = count(points)
     drawn = np.random.default_rng(0).choice(rows, 2 * math.isqrt(rows), replace=False)
-    sizes = np.bincount(first_copies(take(points, drawn)))
+    sizes = np.bincount(first_copies(take(points, drawn), None if tags is None else tags[drawn]))
     return int(sizes @ (sizes - 1)) * rows >= _FEWEST_COPIES * len(drawn) ** 2
