@@ -174,8 +174,11 @@ METRICS = [
         _metric(m, data.documents, 20_000, 1_000, label=f"sparse-{m}")
         for m in ("cosine", "l2", "l1")
     ),
+    _metric("cosine", data.documents, 20_000, 10, label="sparse-10-queries"),
     _metric("levenshtein", data.strings(3, 14), 50_000, 2_000, ("rapidfuzz",), "short-strings"),
     _metric("levenshtein", data.strings(100, 400), 2_000, 200, ("rapidfuzz",), "long-strings"),
+    _metric("levenshtein", data.strings(1500, 2500), 100, 10, ("rapidfuzz",), "few-long-strings"),
+    _metric("levenshtein", data.strings(60, 60, "ACGT"), 5_000, 500, ("rapidfuzz",), "dna"),
     _metric("levenshtein", data.strings(2, 30, _CHINESE), 20_000, 1_000, ("rapidfuzz",), "chinese"),
     _metric(
         lambda a, b: abs(a - b).sum(), _NARROW, 1_000, 100, label="callable", algorithm="brute"

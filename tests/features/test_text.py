@@ -37,6 +37,15 @@ def test_prose_is_the_same_however_its_accents_and_ligatures_are_typed():
     assert not distances([*STORIES, "off"], [*retyped, "o\ufb00"]).diagonal().any()
 
 
+def test_a_column_of_words_is_the_same_however_its_accents_were_saved():
+    saved = pl.DataFrame({"word": [unicodedata.normalize("NFD", word) for word in WORDS]})
+    np.testing.assert_array_equal(distances(saved), distances(WORDS))
+
+
+def test_a_missing_first_string_is_empty_like_any_other():
+    assert distances([np.nan, "nan", ""]).tolist() == [[0, 3, 0], [3, 0, 3], [0, 3, 0]]
+
+
 def test_a_text_is_at_zero_from_its_copy_even_if_blank():
     assert not distances([*STORIES, None]).diagonal().any()
 

@@ -1,6 +1,7 @@
 import dataclasses
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -36,6 +37,20 @@ def test_a_learned_distance_sees_past_irrelevant_columns(learn):
     (X, y), new = buried(300), buried(500, seed=1)
     plain = KNeighborsClassifierCV(5, learn=None).fit(X, y).score(*new)
     assert KNeighborsClassifierCV(5, learn=learn).fit(X, y).score(*new) > plain + 0.1
+
+
+def test_categories_of_many_levels_get_weights_too(tmp_path):
+    rng = np.random.default_rng(0)
+    breed, *others = rng.integers(80, size=(4, 900))
+    noise = {f"noise{at}": np.char.add("n", one.astype(str)) for at, one in enumerate(others)}
+    X = pl.DataFrame({"age": rng.normal(size=900), "breed": breed, **noise})
+    model = KNeighborsClassifierCV(roles={"breed": "category"}).fit(X[:600], breed[:600] % 2)
+    assert model.best_params_["learn"] == "weights"
+    assert model.score(X[600:], breed[600:] % 2) > 0.95
+    model.save(tmp_path / "model.nkn")
+    loaded = nearkin.load(tmp_path / "model.nkn")
+    np.testing.assert_array_equal(loaded.kneighbors(X[600:]), model.kneighbors(X[600:]))
+    assert loaded.explain(X[:1])[0].prediction == breed[0] % 2
 
 
 @pytest.mark.parametrize("learn", LEARNERS)

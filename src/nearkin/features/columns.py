@@ -1,5 +1,6 @@
 """Reads each column of a frame by its role: into numbers, level codes or strings."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -84,7 +85,7 @@ def read_columns(schema: Schema, frame: pl.DataFrame, first_row: int, n_jobs: in
         check_readable(cells, column.role)
         if column.role == Role.TEXT:
             check_polars_threads()
-            others[place] = as_text(cells).fill_null("").to_numpy()
+            others[place] = _texts(cells)
         elif column.role in (Role.NUMBER, Role.DATE):
             numbers[:, slots[place]] = _quantities(column, cells, first_row)
         else:
@@ -115,6 +116,13 @@ def with_new_levels(schema: Schema, frame: pl.DataFrame) -> Schema:
         levels = column.levels.extended(spellings_of(frame[column.name].unique()))
         columns[place] = column if levels is column.levels else replace(column, levels=levels)
     return replace(schema, listed=tuple(columns))
+
+
+def _texts(cells: pl.Series) -> Array:
+    """Accents are composed, whichever way the table's program saved them."""
+    texts = as_text(cells).fill_null("").to_list()
+    # Unlike Polars, Python sees at a glance that most texts need nothing.
+    return np.fromiter((unicodedata.normalize("NFC", text) for text in texts), object, len(texts))
 
 
 def _codes(column: Column, cells: pl.Series) -> tuple[Array, Surprise | None]:

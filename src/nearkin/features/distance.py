@@ -48,8 +48,9 @@ def fit_metric(
         p = _power(_vector_metric(settings, np.eye(2), None))
     mismatch = gower_share(schema) if gower else _MISMATCH
     if encoder.uncoded:
-        metrics.append(make_metric("hamming", parts.pop(0)))
-        weights.append(mismatch * len(encoder.uncoded))
+        params = {"w": encoder.code_weights} if encoder.code_weights else None
+        metrics.append(make_metric("hamming", parts.pop(0), params=params))
+        weights.append(mismatch * (sum(encoder.code_weights) or len(encoder.uncoded)))
         powers.append(1)
     for tf_idf, part in zip(encoder.texts, parts, strict=True):
         raw = settings.metric == "levenshtein"

@@ -21,7 +21,7 @@ from nearkin.features.text import TfIdf, is_prose
 from nearkin.metrics import EDIT_METRICS, Objects, Parts, Points, Strings
 
 #: A category with more levels than this is kept as one column of codes.
-_MOST_CODED_LEVELS = 64
+MOST_CODED_LEVELS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Encoder:
     sparse: SparseFactors | SparseRanks | None = None
     maps: tuple[Map, ...] = ()
     uncoded: tuple[int, ...] = ()  # which of the table's categories stay codes
+    code_weights: tuple[float, ...] = ()  # what a mismatch in each counts for, if that was learned
     texts: tuple[TfIdf | None, ...] = ()  # None for edit distance
     forest: Forest | None = None  # reads what the last map does, and its leaves are the last part
 
@@ -170,7 +171,7 @@ def _fit_category(
 ) -> Category | None:
     if settings.metric == "hamming":
         return Category.numbered(slot, levels)
-    if levels > _MOST_CODED_LEVELS:
+    if levels > MOST_CODED_LEVELS:
         return None
     if settings.metric == "gower":
         return Category.mismatch(slot, levels, gower_share(schema))

@@ -139,9 +139,9 @@ def _guess_numbers(clues: Clues, numbers: pl.Series) -> Guess:
     if not (clues.named and (postal or clues.detect_ids)) or _MADE_UP_NAME.fullmatch(name):
         return quantity
     values = numbers.cast(pl.Float64).to_numpy()
-    if (values[:_SAMPLE] % 1 > 0).any():
+    if (values[:_SAMPLE] > np.floor(values[:_SAMPLE])).any():
         return quantity
-    values = values[~np.isnan(values)]
+    values = values[np.isfinite(values)]
     if not len(values) or (values != np.rint(values)).any():
         return quantity
     if postal:

@@ -66,18 +66,21 @@ def _all_numbers(cells: Array) -> bool:
 
 
 def _as_array(X: Any) -> Array:
-    # NumPy would pad each string to the longest, and turn the numbers beside it into text.
-    is_list = isinstance(X, Sequence) and len(X) > 0
-    if is_list and isinstance(X[0], str) and not isinstance(X, str):
+    """Strings stay objects: NumPy would pad each to the longest, and turn NaN into a word."""
+    if is_from("polars", "Series", X):
+        return np.asarray(X.to_numpy())
+    if not isinstance(X, Sequence) or isinstance(X, str) or not len(X):
+        return np.asarray(X)
+    if isinstance(X[0], str):
         return np.fromiter(X, object, len(X))
-    first = X[0] if is_list and isinstance(X[0], list | tuple) else ()
+    has_text = isinstance(X[0], list | tuple) and any(isinstance(cell, str) for cell in X[0])
     try:
-        cells = np.asarray(X, object if any(isinstance(cell, str) for cell in first) else None)
-        if is_list and cells.ndim == 1 and isinstance(cells[0], list | tuple):
+        cells = np.asarray(X, object if has_text else None)
+        if cells.ndim == 1 and isinstance(cells[0], list | tuple):
             raise ValueError("uneven rows")
     except ValueError as error:
         raise ValueError("The rows of X differ in length. Give each the same columns.") from error
-    return cells
+    return np.asarray(X, object) if cells.dtype.kind == "U" else cells
 
 
 def _cell_types(cells: Array) -> set[type]:

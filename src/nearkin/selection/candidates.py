@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nearkin.features import FeatureSettings, Table
-from nearkin.features.encoder import Encoder
+from nearkin.features import Table
+from nearkin.features.encoder import MOST_CODED_LEVELS
 from nearkin.features.settings import Scale
 from nearkin.features.text import is_prose
 from nearkin.metrics import EDIT_METRICS
@@ -110,17 +110,19 @@ def _scales(settings: TuningSettings, table: Table, metric: Distance) -> Sequenc
 
 
 def _learners(settings: TuningSettings, table: Table, outputs: int) -> Sequence[str | None]:
-    dense = isinstance(table.numbers, np.ndarray) and not settings.is_complete
-    block = Encoder.fit(table.take(slice(1)), FeatureSettings()).dense if table.codes else None
-    columns = sum(block.widths) if block else table.numbers.shape[1]
+    sizes = [len(table.schema.listed[place].levels) for place in table.schema.categories]
+    coded = [levels for levels in sizes if levels <= MOST_CODED_LEVELS]
+    columns = table.numbers.shape[1] + sum(coded)
     if (
-        not dense
+        not isinstance(table.numbers, np.ndarray)
+        or settings.is_complete
         or settings.metric_params
         or outputs > 1
-        or columns < 2
         or len(table) < _FEWEST_ROWS_TO_LEARN
     ):
         return [None]
+    if columns < 2:
+        return [None, "weights"] if columns and len(coded) < len(sizes) else [None]
     unwanted = set()
     if columns > _MOST_COLUMNS_TO_PROJECT:
         unwanted |= {"lda", "nca", "nca+forest"}

@@ -50,5 +50,6 @@ class Fitter:
             )
         if (key := rows.tobytes()) not in self._learners:
             vectors, labels = dense_part(features.encoder, points), self._outputs[0].labels
-            self._learners[key] = Learner(vectors, labels, rows, self._seed, self._n_jobs)
+            codes = [self._table.codes[slot] for slot in features.encoder.uncoded]
+            self._learners[key] = Learner(vectors, codes, labels, rows, self._seed, self._n_jobs)
         return self._learners[key].apply(space.learn, features, points)

@@ -19,9 +19,13 @@ _FAINTEST = -18.0  # below e to this power, products would be subnormal, and slo
 
 
 def neighborhood_components(
-    vectors: Floats, labels: Ints, start: Floats, random: np.random.Generator
+    vectors: Floats,
+    labels: Ints,
+    start: Floats,
+    random: np.random.Generator,
+    groups: Ints | None = None,
 ) -> Floats:
-    """A weight for each column, or a square matrix, as `start` is."""
+    """A weight for each column, or a square matrix, as `start` is. `groups` share a weight."""
     spread = np.sqrt(vectors.var(axis=0).sum())
     if not spread > 0:
         return start
@@ -35,6 +39,7 @@ def neighborhood_components(
         mapped = batch * current if linear.ndim == 1 else batch @ current
         pulls = _pulls(mapped, labels[drawn])
         slope = (batch * pulls).sum(axis=0) if linear.ndim == 1 else batch.T @ pulls
+        slope = slope if groups is None else np.bincount(groups, slope)[groups]
         move = moves.along(slope * sharpness - (linear - start) / len(rows))
         linear = linear + _RATES[linear.ndim] * (1 - 0.8 * step / steps) * move
         linear = linear.clip(min=0) if linear.ndim == 1 else linear
