@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.collector import Collector, catch_up, offer, radius
 from nearkin.kernels.columns import PANEL_ROWS
 from nearkin.kernels.compile import inline, kernel, operation
 from nearkin.kernels.lanes import lowest_bit
@@ -139,6 +139,7 @@ def search_balls(
                     if distance <= farthest:
                         row = tree.rows[place]
                         offer(collector, query, verdict(judge, query, row, distance), row)
+                        catch_up(collector, query)
                         farthest = limit(judge, query, radius(collector, query))
     return computed
 

@@ -10,7 +10,7 @@ until they fill the lanes.
 from typing import Any, NamedTuple, TypeAlias
 
 from nearkin.arrays import Array, Ints
-from nearkin.kernels.collector import Collector, offer, radius
+from nearkin.kernels.collector import Collector, catch_up, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.edits import Patterns, Texts, length_of, scaled, toggle
 from nearkin.kernels.lanes import (
@@ -150,6 +150,7 @@ def _measure(search: EditSearch, line: int, first: int, askers: int, collector: 
             lengths = length_of(queries.texts, query), length_of(rows.texts, waiting[lane])
             distance = scaled(search.edits[lane], *lengths, search.normalized)
             offer(collector, queries.numbers[query], distance, rows.numbers[waiting[lane]])
+            catch_up(collector, queries.numbers[query])
     if len(patterns.masks) * _words(search, longest) < len(waiting) * longest:
         _clear_words(patterns, _words(search, longest))
     else:

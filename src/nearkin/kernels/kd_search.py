@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
-from nearkin.kernels.collector import Collector, offer_likely, radius, wanted
+from nearkin.kernels.collector import Collector, catch_up, offer_likely, radius
 from nearkin.kernels.columns import PANEL_ROWS, Columns, against, against_panel, nearest_in_box
 from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.formulas import LARGEST_SAFE_KEY, SMALLEST_SAFE_KEY, Formula
@@ -165,6 +165,7 @@ def _offer_marked(
         else:
             distance = measure(ruler, query, row)
         offer_likely(collector, query, distance, row)
+    catch_up(collector, query)
     farthest = radius(collector, query)
     if not queries.keys_are_exact:
         farthest = reach(ruler, farthest) + queries.errors[query] + queries.row_error
@@ -182,7 +183,7 @@ def search(
     collector: Collector,
 ) -> int:
     """Returns the rows in the leaves visited. `keys` holds a panel's, then the stack's."""
-    links, k, visited = tree.links, wanted(collector), 0
+    links, k, visited = tree.links, collector.k, 0
     for query in range(len(queries.errors)):
         node, top, limit, patience = 0, 0, math.inf, visited + _PATIENCE + 8 * k
         while node >= 0:

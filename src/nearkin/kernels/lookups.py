@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from nearkin.arrays import Array
-from nearkin.kernels.collector import Collector, offer, wanted
+from nearkin.kernels.collector import Collector, offer
 from nearkin.kernels.compile import kernel
 from nearkin.kernels.rulers import measure
 from nearkin.kernels.sparse import SparseRows
@@ -41,7 +41,7 @@ def scan_graph(ruler: GraphRuler, collector: Collector) -> None:
     for query in range(len(collector.sizes)):
         for place in range(starts[query], starts[query + 1]):
             offer(collector, query, values[place], columns[place])
-        lacking, row = wanted(collector) - (starts[query + 1] - starts[query]), 0
+        lacking, row = collector.k - (starts[query + 1] - starts[query]), 0
         while lacking > 0:
             if measure(ruler, query, row) == math.inf:
                 offer(collector, query, math.inf, row)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels import formulas
-from nearkin.kernels.collector import Collector, offer, radius, sink
+from nearkin.kernels.collector import Collector, catch_up, offer, radius
 from nearkin.kernels.columns import Terms
 from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.lanes import F64, I64, Code, Lanes, generated, lowest_bit, maximum, minimum
@@ -148,19 +148,32 @@ def add_keys(scan: PostingScan, weight: float, totals: Floats) -> None:
 
 
 @inline
+def _replace_top(heap: Floats, key: float) -> None:
+    # Each level is rewritten whether or not the new key sinks that far: no branch to mispredict.
+    place, child, above = 0, 1, heap[0]
+    while child < len(heap) - 1:
+        left, right = heap[child], heap[child + 1]
+        larger = max(left, right)
+        heap[place] = min(above, max(larger, key))
+        above, place = larger, child + (right > left)
+        child = 2 * place + 1
+    heap[place] = min(above, key)
+
+
+@inline
 def _kth_key(scan: PostingScan, query: int, heap: Floats) -> float:
     """Work out all keys, and return the k-th lowest."""
-    for place in range(heap.shape[1]):
-        heap[0, place] = -math.inf if place == heap.shape[1] - 2 else math.inf
+    for place in range(len(heap)):
+        heap[place] = -math.inf if place == len(heap) - 1 else math.inf
     _find_overlaps(scan, query)
     for first in range(0, len(scan.keys), STRIDE):
         _settle_keys(scan, query, first)
-        chosen = _below(scan, first, heap[0, 0])
+        chosen = _below(scan, first, heap[0])
         while chosen:
             key, chosen = scan.keys[first + lowest_bit(chosen)], chosen & (chosen - 1)
-            if key < heap[0, 0]:
-                sink(heap, 0, 0, key)
-    kth: float = heap[0, 0]
+            if key < heap[0]:
+                _replace_top(heap, key)
+    kth: float = heap[0]
     return kth
 
 
@@ -170,7 +183,7 @@ def scan_postings(
 ) -> int:
     """The k lowest keys nearly always settle the radius, which leaves little to a second pass.
 
-    `heap` is scratch space, shaped as one query's heap in the collector.
+    `heap` is scratch space, for k keys and a sentinel.
     """
     measured = 0
     for query in range(len(scan.query_sizes)):
@@ -183,6 +196,7 @@ def scan_postings(
                     distance = scan.keys[row] if exact else measure(scan.ruler, query, row)
                     offer(collector, query, distance, row)
                     measured += 1
+            catch_up(collector, query)
             low, high = high, radius(collector, query)
             if not exact:
                 limit = reach(scan.ruler, high)

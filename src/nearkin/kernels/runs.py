@@ -4,7 +4,7 @@ import math
 from typing import TypeAlias
 
 from nearkin.arrays import Floats, Ints
-from nearkin.kernels.collector import Collector, offer, wanted
+from nearkin.kernels.collector import Collector, offer
 from nearkin.kernels.compile import kernel
 
 Runs: TypeAlias = tuple[Ints, Floats, Ints, Ints]  # starts, distances, rows, counts
@@ -61,7 +61,7 @@ def interleave(first: Runs, second: Runs, out: Runs) -> None:
 def offer_members(runs: Runs, member_starts: Ints, members: Ints, collector: Collector) -> None:
     """Offer the rows behind each entry, whose `rows` field numbers a group of copies."""
     starts, distances, groups, _ = runs
-    k = wanted(collector)
+    k = collector.k
     for query in range(len(starts) - 1):
         for entry in range(starts[query], starts[query + 1]):
             first = member_starts[groups[entry]]

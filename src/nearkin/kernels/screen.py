@@ -15,12 +15,12 @@ from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.codings import SLACK, Rounded, coding_for
 from nearkin.kernels.collector import (
     Collector,
-    bet,
+    catch_up,
     has_lost,
+    narrow,
     offer_likely,
     radius,
     restart,
-    wanted,
 )
 from nearkin.kernels.compile import inline, kernel, subroutine
 from nearkin.kernels.lanes import (
@@ -146,6 +146,7 @@ def _settle(
         slot = waiting[place, 0]
         offer_likely(collector, work.visitors[slot], distances[place], waiting[place, 1])
         if place + 1 == end or waiting[place + 1, 0] != slot:
+            catch_up(collector, work.visitors[slot])
             _follow_radius(ruler, frames, work, slot, collector)
     return end
 
@@ -159,8 +160,8 @@ def _bet(
     rank: int,
     collector: Collector,
 ) -> None:
-    if rank < wanted(collector):
-        bet(collector, work.visitors[slot], rank)
+    if rank < collector.k:
+        narrow(collector, work.visitors[slot], rank)
         _follow_radius(ruler, frames, work, slot, collector)
 
 
@@ -176,7 +177,7 @@ def _visit(
     collector: Collector,
 ) -> int:
     """Take the rounded visitors through one cell, block by block."""
-    block, k = work.values.shape[1] - MARK_ROWS, wanted(collector)
+    block, k = work.values.shape[1] - MARK_ROWS, collector.k
     stop = panels.starts[cell + 1]
     measured = end = 0
     for start in range(panels.starts[cell], stop, block):

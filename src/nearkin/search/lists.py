@@ -6,8 +6,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from nearkin.arrays import Ints
-from nearkin.kernels.collector import Collector, clear, finish
+from nearkin.kernels.collector import SIZES, SMALL_K, Collector, clear, finish
 from nearkin.kernels.compile import bind
+from nearkin.kernels.sorting import LIST_LANES
 from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.search.neighbors import Neighbors
 
@@ -24,12 +25,16 @@ class Lists:
     """Room for the neighbours of some queries. It may be used again and again."""
 
     def __init__(self, queries: int, k: int, capacity: int, *, ties: bool) -> None:
-        distances, rows = np.empty((queries, capacity)), np.empty((queries, capacity), np.int64)
-        heaps, sizes = np.empty((queries, k + 2)), np.empty((queries, 2), np.int64)
-        self.collector = Collector(heaps, distances, rows, sizes, 1 + TIE_TOLERANCE * ties)
+        capacity += -capacity % LIST_LANES
+        # The allocator keeps one large block for the next batch; two it would give back.
+        distances, rows = np.empty((2, queries, capacity))
+        rows = rows.view(np.int64)
+        tops = np.empty((queries, 2 + (k if k <= SMALL_K else 1)))
+        sizes = np.empty((queries, len(SIZES)), np.int64)
+        self.collector = Collector(int(k), tops, distances, rows, sizes, 1 + TIE_TOLERANCE * ties)
         self._starts, self._needs = np.empty(queries + 1, np.int64), np.empty(queries, np.int64)
         self._distances, self._rows = distances.ravel(), rows.ravel()
-        spare = np.empty(capacity), np.empty(capacity, np.int64), np.empty(capacity + 1, np.int64)
+        spare = np.empty(capacity), *np.empty((3, capacity + 1), np.int64)
         outputs = self._starts, self._distances, self._rows, self._needs, spare
         self._clear, self._finish = (
             bind(clear, self.collector),

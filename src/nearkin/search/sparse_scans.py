@@ -62,7 +62,7 @@ class PartlyInvertedScan(Index):
         self._pair_cost = metric.cost(points)
 
     def collect(self, queries: csr_array, collector: Collector) -> int:
-        exact, heap = isinstance(self.metric.formula, EXACT), np.empty_like(collector.heaps[:1])
+        exact, heap = isinstance(self.metric.formula, EXACT), np.empty(collector.k + 1)
         return scan_postings(self._scan(queries), exact, self._squared, heap, collector)
 
     def add_distances(self, queries: csr_array, weight: float, totals: Floats) -> None:
