@@ -27,8 +27,8 @@ class Lists:
     def __init__(self, queries: int, k: int, capacity: int, *, ties: bool) -> None:
         capacity += -capacity % LIST_LANES
         # The allocator keeps one large block for the next batch; two it would give back.
-        distances, rows = np.empty((2, queries, capacity))
-        rows = rows.view(np.int64)
+        block = np.empty((2, queries, capacity))
+        distances, rows = block[0], block[1].view(np.int64)
         tops = np.empty((queries, 2 + (k if k <= SMALL_K else 1)))
         sizes = np.empty((queries, len(SIZES)), np.int64)
         self.collector = Collector(int(k), tops, distances, rows, sizes, 1 + TIE_TOLERANCE * ties)
