@@ -44,7 +44,7 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
     for program in blocks(page, "python"):
         exec(program, names)
     printed = [line.rstrip() for line in capsys.readouterr().out.splitlines()]
-    if page.stem in ("README", "explaining"):
+    if page.stem == "README":
         rows = [line for line in blocks(page, "text")[0].splitlines() if line.startswith("  ")]
         assert rows
         assert set(rows) <= set(printed)

@@ -94,3 +94,9 @@ def test_the_demo_gives_what_its_commands_give(nearkin, name, tmp_path):
     assert found["train"]["tuning"] == trained["tuning"]
     assert found["evaluate"]["accuracy"] > found["evaluate"]["baseline"]
     assert found["predict"][0]["prediction"] == found["explain"][0]["prediction"]
+
+
+def test_a_test_label_may_have_its_accent_encoded_otherwise(nearkin):
+    for name, label in (("train.csv", "caf\u00e9"), ("test.csv", "cafe\u0301")):
+        write(name, "x,label\n" + f"1,{label}\n9,tea\n" * 3)
+    assert nearkin(f"evaluate train.csv --test test.csv {FIXED} --json").json["correct"] == 6

@@ -91,13 +91,13 @@ def test_a_condensed_model_is_not_judged_on_its_own_rows(tmp_path):
     assert "Condensing kept these of 150 rows" in page and "leave-one-out" not in page
 
 
-def test_a_learned_distance_scores_chance_on_random_labels(tmp_path):
+def test_a_learned_distance_given_its_own_rows_scores_chance_on_random_labels(tmp_path):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(300, 6)), random.integers(2, size=300)
     model = KNeighborsClassifierCV(
         5, weights="uniform", metric="euclidean", scale=None, learn="forest"
     )
-    write_report(model.fit(X, y), tmp_path / "page.html", X[:2] + 0.1)
+    write_report(model.fit(X, y), tmp_path / "page.html", X, y)
     right = re.search(r"(\d+) of 300 right", " ".join(titles_in(tmp_path / "page.html")))[1]
     assert int(right) < 180
 

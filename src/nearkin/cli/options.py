@@ -2,9 +2,11 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+
+from nearkin.cli import messages
 
 if TYPE_CHECKING:
     from nearkin.files import ReadOptions
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from nearkin.jobs.queries import Queries
     from nearkin.jobs.sharding import Partitioned
     from nearkin.model import Model
+
+_Rows = TypeVar("_Rows", bound="Labelled")
 
 _DATA = "A file, - for standard input, a database URL, or iris, glass, penguins or points."
 _ROLES = ("number", "category", "ordered", "date", "text", "id", "ignored")
@@ -146,21 +150,16 @@ class Labelling:
 
     def read(self, data: str, reading: Reading, keep_text: bool = False) -> "Labelled":
         """The labelled rows of DATA. Whatever was left out is noted at once."""
-        from nearkin.cli import messages
         from nearkin.jobs.labelled import read_labelled
 
-        rows = read_labelled(data, self._columns(), replace(reading.options, keep_text=keep_text))
-        messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
-        return rows
+        options = replace(reading.options, keep_text=keep_text)
+        return _noted(read_labelled(data, self._columns(), options))
 
     def read_partitioned(self, data: str, reading: Reading) -> "Partitioned":
         """The same, left on the cluster."""
-        from nearkin.cli import messages
         from nearkin.jobs.sharding import read_partitioned
 
-        rows = read_partitioned(data, self._columns(), reading.options)
-        messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
-        return rows
+        return _noted(read_partitioned(data, self._columns(), reading.options))
 
     def _columns(self) -> "Columns":
         from nearkin.jobs.labelled import Columns
@@ -174,6 +173,11 @@ class Labelling:
             weight=self.sample_weight,
             many_classes=self.many_classes,
         )
+
+
+def _noted(rows: _Rows) -> _Rows:
+    messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
+    return rows
 
 
 def _role(given: str) -> tuple[str, "GivenRole"]:

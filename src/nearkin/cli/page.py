@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console, RenderableType
 from rich.text import Text
 
@@ -108,6 +107,6 @@ def _text(piece: Piece) -> Text:
 
 
 def _fitted(cell: Text, width: int, side: str) -> Text:
-    text = cell.plain if cell.cell_len <= width else set_cell_size(cell.plain, width - 1) + "…"
-    padding = " " * (width - cell_len(text))
-    return Text.assemble(_GAP, *((text, cell.style), padding)[:: 1 if side == "<" else -1])
+    cell.overflow = "ellipsis"
+    cell.align("left" if side == "<" else "right", width)
+    return Text.assemble(_GAP, cell)

@@ -11,6 +11,7 @@
     sharding    a Parquet folder -> a model on a cluster
     comparing   labelled rows -> the time that each search algorithm takes
     summary     a model -> what there is to know about it
+    tour        a bundled table -> all of the above, for the demo
 
 Import from the modules themselves, so that a job loads only what it needs.
 """

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.errors import naming_rows
 from nearkin.features import Features, FeatureSettings
 from nearkin.jobs.labelled import Labelled
-from nearkin.jobs.places import naming_rows
 from nearkin.jobs.summary import metric_of
 from nearkin.metrics import take
 from nearkin.plurals import counted

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from nearkin.errors import naming_rows
 from nearkin.features import FeatureSettings
 from nearkin.files.sources import Source
 from nearkin.files.writing import write_rows
 from nearkin.jobs.labelled import Labelled
-from nearkin.jobs.places import naming_rows
 from nearkin.selection import Folds
 from nearkin.selection.condensing import Condenser, CondensingReport, report_condensing
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nearkin.errors import naming_rows
 from nearkin.features import Role
 from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.sources import Source
 from nearkin.jobs.labelled import Labelled
 from nearkin.jobs.labels import as_classes, with_labels
-from nearkin.jobs.places import naming_rows
 from nearkin.jobs.queries import Queries
 from nearkin.jobs.summary import settings_of
 from nearkin.jobs.training import Recipe, with_history

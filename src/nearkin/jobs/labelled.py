@@ -8,12 +8,12 @@ import polars as pl
 from nearkin import datasets, features, progress
 from nearkin.arrays import Floats, Ints
 from nearkin.cells import parse_numbers
+from nearkin.errors import naming_rows
 from nearkin.features import Column, FeatureSettings, Role, Schema
 from nearkin.files import ReadOptions, Table, read_whole
 from nearkin.files.sources import Source, local_path
 from nearkin.jobs.labels import as_classes, check_classes, check_last_column, with_labels
 from nearkin.jobs.names import find_column, place_of, unused_name
-from nearkin.jobs.places import naming_rows
 from nearkin.selection.evaluation import Examples
 from nearkin.voting.labels import encode_labels
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from nearkin.arrays import Array
 from nearkin.files import Table
 from nearkin.plurals import counted
 
@@ -53,6 +54,15 @@ def _with_one_encoding(file: Table, label: str) -> Table:
     if distinct.str.normalize("NFC").n_unique() == len(distinct):
         return file
     return replace(file, frame=file.frame.with_columns(cells.str.normalize("NFC")))
+
+
+def spelled_as(labels: pl.Series, classes: Array) -> pl.Series:
+    """Each label that differs from a class only in its Unicode encoding, as that class."""
+    known, distinct = pl.Series(list(map(str, classes.tolist()))), labels.unique().drop_nulls()
+    spellings = dict(zip(known.str.normalize("NFC"), known, strict=True))
+    others = distinct.filter(~distinct.is_in(known.implode()))
+    pairs = zip(others, others.str.normalize("NFC"), strict=True)
+    return labels.replace({label: spellings[plain] for label, plain in pairs if plain in spellings})
 
 
 def check_classes(file: Table, label: str, is_named: bool, many_classes: bool) -> Table:

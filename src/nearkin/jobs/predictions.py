@@ -16,7 +16,7 @@ from nearkin.jobs.names import unused_name
 from nearkin.jobs.queries import Batch, Queries
 from nearkin.jobs.watching import watching
 from nearkin.model import Model
-from nearkin.uncertainty import assess
+from nearkin.uncertainty import Assessment, assess
 
 _DECIMALS = 12  # enough for any use, and 0.1 + 0.2 is written as 0.3
 _SHARES_AT_ONCE = 2_000_000
@@ -61,29 +61,31 @@ def predict(
     is_wide = wanted.proba or wanted.coverage is not None
     rows = _SHARES_AT_ONCE // len(model.classes) if is_wide else sys.maxsize
     if on_cluster and not model.is_sharded:
-        work = partial(_predict_named, wanted=wanted, n_jobs=1)
+        work = partial(_predict_batch, wanted=wanted, n_jobs=1)
         return cluster.in_order(work, model, queries.batches(min(rows, _ROWS_IN_A_TASK)))
-    return (_predict_named(model, batch, wanted, n_jobs) for batch in queries.batches(rows))
+    return (_predict_batch(model, batch, wanted, n_jobs) for batch in queries.batches(rows))
 
 
-def _predict_named(model: Model, batch: Batch, wanted: Wanted, n_jobs: int | None) -> pl.DataFrame:
+def _predict_batch(model: Model, batch: Batch, wanted: Wanted, n_jobs: int | None) -> pl.DataFrame:
     with batch.naming_rows():
-        return predict_batch(model, batch, wanted, n_jobs)
+        found = assess(
+            model,
+            batch.table,
+            wanted.min_confidence,
+            wanted.max_novelty,
+            shares=wanted.proba,
+            coverage=wanted.coverage,
+            per_class=wanted.per_class,
+            n_jobs=n_jobs,
+        )
+    columns = _columns(found, wanted)
+    if batch.ids is not None:
+        columns = {unused_name(batch.ids.name, columns): batch.ids} | columns
+    return pl.DataFrame(columns)
 
 
-def predict_batch(
-    model: Model, batch: Batch, wanted: Wanted, n_jobs: int | None = None
-) -> pl.DataFrame:
-    found = assess(
-        model,
-        batch.table,
-        wanted.min_confidence,
-        wanted.max_novelty,
-        shares=wanted.proba,
-        coverage=wanted.coverage,
-        per_class=wanted.per_class,
-        n_jobs=n_jobs,
-    )
+def _columns(found: Assessment, wanted: Wanted) -> dict[str, pl.Series]:
+    classes = found.model.classes
     labels = pl.Series(found.labels)
     columns = {"prediction": labels, "confidence": _rounded(found.confidence)}
     if wanted.novelty or wanted.max_novelty is not None:
@@ -92,12 +94,11 @@ def predict_batch(
         columns["prediction"] = labels.scatter(np.flatnonzero(found.abstained), None)
         columns["abstained"] = pl.Series(found.abstained)
     if wanted.coverage is not None:
-        columns["set"] = _sets(found.members, model.classes)
-    for label, shares in zip(model.classes, found.shares.T, strict=False) if wanted.proba else ():
-        columns[unused_name(str(label), columns)] = _rounded(shares)
-    if batch.ids is not None:
-        columns = {unused_name(batch.ids.name, columns): batch.ids} | columns
-    return pl.DataFrame(columns)
+        columns["set"] = _sets(found.members, classes)
+    if wanted.proba:
+        for label, shares in zip(classes, found.shares.T, strict=True):
+            columns[unused_name(str(label), columns)] = _rounded(shares)
+    return columns
 
 
 def write(

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from nearkin import features
-from nearkin.errors import RowError
+from nearkin.errors import RowError, naming_rows
 from nearkin.features import Role, Surprise, merge_surprises
 from nearkin.features.schema import UNUSED, match_names
 from nearkin.files import ReadOptions, Table, read_batches, read_whole
 from nearkin.files.options import name_key
 from nearkin.files.sources import Source
+from nearkin.jobs.labels import spelled_as
 from nearkin.jobs.names import find_column
-from nearkin.jobs.places import naming_rows
 from nearkin.jobs.typed_rows import read_typed_rows
 from nearkin.model import Model
 from nearkin.plurals import counted
@@ -28,7 +28,7 @@ class Batch:
     table: features.Table
     ids: pl.Series | None
     labels: pl.Series | None
-    """As typed, if the file has the column that the model was trained to predict."""
+    """As text, if the file has the column that the model was trained to predict."""
     start: int
     """How many rows came before."""
 
@@ -124,6 +124,8 @@ class Queries:
         self._surprises = merge_surprises([*self._surprises, *found])
         self._empty_rows += self._count_empty(file.frame)
         labels = _column(file.frame, self.model.history.get("label"))
+        if labels is not None and labels.dtype == pl.String:
+            labels = spelled_as(labels, self.model.classes)
         start, self.rows = self.rows, self.rows + len(table)
         ids = self._ids(file)
         return Batch(file, table, None if ids is None else file.as_stored(ids), labels, start)

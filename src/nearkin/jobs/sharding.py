@@ -10,6 +10,7 @@ from nearkin.cluster import is_parquet
 from nearkin.cluster.partitions import Chunk, Partitions, Training, open_parquet
 from nearkin.cluster.tasks import compute, inline, task
 from nearkin.cluster.tuning import tune_training
+from nearkin.errors import naming_rows
 from nearkin.features import Role
 from nearkin.files import ReadOptions, Table, describe_source
 from nearkin.files.column_types import ColumnTyper
@@ -25,7 +26,6 @@ from nearkin.jobs.labelled import (
 )
 from nearkin.jobs.labels import as_classes, check_classes, left_out, unlabelled
 from nearkin.jobs.names import unused_name
-from nearkin.jobs.places import naming_rows
 from nearkin.jobs.training import Recipe, with_history
 from nearkin.model import Model
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import Ints
+from nearkin.errors import naming_rows
 from nearkin.jobs.labelled import Labelled
-from nearkin.jobs.places import naming_rows
 from nearkin.model import Model
 from nearkin.model.tuning import TUNED
 from nearkin.plurals import counted

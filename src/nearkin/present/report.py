@@ -28,8 +28,11 @@ from nearkin.present.plots.axes import Columns, choose_axes, has_just
 from nearkin.present.plots.scene import MOST_ROWS, sample_rows
 from nearkin.present.plots.style import Fitted, model_of
 from nearkin.present.trial import Trial
+from nearkin.present.wording import FAR_OUT
 from nearkin.selection.condensing import Condenser, Space
 from nearkin.uncertainty import suspects
+from nearkin.uncertainty.impartial import are_training_rows
+from nearkin.voting.labels import as_objects
 
 MOST_BYTES = 10_000_000
 _MOST_QUERIES, _MOST_CARDS, _MARKED, _MOST_SUSPECTS, _SUSPECT_COLUMNS = 20_000, 20, 3, 10, 6
@@ -39,6 +42,14 @@ class Picture(NamedTuple):
     name: str
     figure: dict[str, Any] | None
     excuse: str = ""  # why there is no figure
+
+
+class Doubts(NamedTuple):
+    """The table of labels to check."""
+
+    id_name: str
+    names: list[str]  # of the columns that are shown
+    rows: list[tuple[Any, ...]]  # ID, label, suggested label, their two shares, and the cells
 
 
 def write_report(
@@ -127,24 +138,15 @@ class _Report:
         return self.explanations is not None and bool(self.explanations.case.is_labelled.any())
 
     @cached_property
-    def suspects(self) -> list[dict[str, object]]:
-        """For each, the cells of a table row by their headings."""
+    def doubts(self) -> Doubts:
         features = self.model.features
         found = suspects(self.model, _MOST_SUSPECTS, judges=self.trial.judges)
         originals = features.originals[found.rows]
         places = used_columns(features, originals)[:_SUSPECT_COLUMNS]
-        names = column_names(features, places)
         ids = found.rows if found.ids is None else found.ids
-        fields = (each.tolist() for each in (ids, *found[2:]))
-        rows = zip(*fields, cells_of(features, originals, places), strict=True)
-        return [
-            {
-                "id_name": id_name(self.model),
-                "fields": fields,
-                "values": dict(zip(names, cells, strict=False)),
-            }
-            for *fields, cells in rows
-        ]
+        fields = ids, found.labels, found.suggested, found.support, found.confidence
+        rows = zip(*map(as_objects, fields), cells_of(features, originals, places), strict=True)
+        return Doubts(id_name(self.model), column_names(features, places), list(rows))
 
     def _worth_showing(self, most: int) -> Explanations | None:
         """All in order if they are few; otherwise the wrong, the far out and the unsure first."""
@@ -152,7 +154,7 @@ class _Report:
         if found is None or len(found) <= most:
             return found
         right = ~found.case.is_wrong
-        return found[np.lexsort((found.confidence, found.novelty <= 2, right))[:most]]
+        return found[np.lexsort((found.confidence, found.novelty <= FAR_OUT, right))[:most]]
 
     def _maps(self, shown: Explanations | None, rows: int) -> dict[str, Callable[[], Any]]:
         model, marked = self.model, None if shown is None else shown[:_MARKED]
@@ -191,13 +193,16 @@ class _Report:
 
     def _confusion(self) -> Any:
         model, found = self.model, self.explanations
-        case = found and found[found.case.is_labelled].case
+        case, note = found and found[found.case.is_labelled].case, ""
         if case and case.truth is not None and len(case) > 1:
-            note = f"On {len(case):,} of the {self.queries:,} given rows."
-            return plots.confusion(case.truth.tolist(), case.predictions.tolist(), note=note)
+            if not are_training_rows(model, case.findings.nearest):
+                some = f"{len(case):,} of " * (len(case) < self.queries)
+                note = f"On {some}the {self.queries:,} given rows."
+                return plots.confusion(case.truth.tolist(), case.predictions.tolist(), note=note)
+            note = "The given rows are mostly training rows, which would find themselves. "
         (winners,) = self.trial.winners([model.votes[0].settings])
         truth, answers = model.classes[self.trial.truth], model.classes[winners]
-        note = f"By {self.trial.description}."
+        note += f"By {self.trial.description}."
         if model.ensemble:
             note += " The neighbours vote without the network."
         if model.tuning:

@@ -34,7 +34,7 @@ _SETTLED = {
     "nearest": "it has the nearest row",
     "size": "it has more training rows",
 }
-_FAR_OUT = 2
+FAR_OUT = 2
 _NAMED_DIFFERENCES, _WORTH_NAMING = 3, 0.1
 
 
@@ -80,7 +80,7 @@ def standing(explanation: Explanation) -> str:
         place = "at no distance from a training row"
     elif novelty <= 1:
         place = "as near to the training rows as they are to each other"
-    elif novelty <= _FAR_OUT:
+    elif novelty <= FAR_OUT:
         place = "farther out than most training rows"
     else:
         place = "far from all training rows, so the vote says little"
@@ -89,7 +89,7 @@ def standing(explanation: Explanation) -> str:
 
 
 def is_far_out(explanation: Explanation) -> bool:
-    return explanation.novelty > _FAR_OUT
+    return explanation.novelty > FAR_OUT
 
 
 def remarks(explanation: Explanation) -> list[str]:

@@ -20,6 +20,7 @@ from nearkin.arrays import Array, Bools, Floats, Ints
 from nearkin.features import Table
 from nearkin.model import Answers, Calibration, Model
 from nearkin.search import TIE_TOLERANCE, Neighbors, Places
+from nearkin.uncertainty.impartial import are_training_rows
 from nearkin.voting import Reach
 from nearkin.voting.labels import check_same_kind, encode_outputs
 
@@ -47,16 +48,21 @@ def calibrate(model: Model, X: Any, y: Any, n_jobs: int | None = None) -> Model:
     if X is None:
         raise ValueError("Calibration needs rows that the model has not seen; X is None.")
     table = model.features.read(X, n_jobs=n_jobs)
-    labels = class_numbers(y, model.classes, len(table))
+    labels = _class_numbers(y, model.classes, len(table))
     if (labels < 0).all():
         raise ValueError("None of the labels in y is a class of the model.")
     (answers,) = model.answers(table, True, n_jobs)
-    _check_unseen(model, answers.nearest)
+    if are_training_rows(model, answers.nearest):
+        raise ValueError(
+            f"{np.mean(answers.nearest == 0):.0%} of these rows are copies of training rows, so "
+            "the sets would cover less than they promise. Calibrate on rows that took no part in "
+            "fitting or tuning."
+        )
     scores = _scores(model, table, answers, n_jobs)[np.arange(len(labels)), labels]
     return replace(model, calibration=Calibration(np.where(labels < 0, np.inf, scores), labels))
 
 
-def class_numbers(y: Any, classes: Array, rows: int) -> Ints:
+def _class_numbers(y: Any, classes: Array, rows: int) -> Ints:
     """Each label's place in `classes`, or -1."""
     (named, codes), *more = encode_outputs(y)
     if more or len(codes) != rows:
@@ -133,14 +139,3 @@ def _remoteness(distances: Floats, labels: Ints, classes: int) -> Floats:
     other = np.where(own == distances[:, :1], runner_up[:, None], distances[:, :1])
     with np.errstate(invalid="ignore"):
         return np.where(np.isinf(own), 1, np.nan_to_num(own / (own + other), nan=0.5))
-
-
-def _check_unseen(model: Model, nearest: Floats) -> None:
-    """Training rows find themselves, and would promise far more than the model can keep."""
-    copies = float(np.mean(nearest == 0))
-    allowance = 0.1 + 2 / math.sqrt(min(len(nearest), len(model)))
-    if copies > allowance and copies > allowance + model.spacing.copied:
-        raise ValueError(
-            f"{copies:.0%} of these rows are copies of training rows, so the sets would cover less "
-            "than they promise. Calibrate on rows that took no part in fitting or tuning."
-        )

@@ -5,6 +5,7 @@ may know it by heart. So those are learned again five times, each without a fift
 and each such model judges the rows that it was not told about. All other rows still vote.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin import progress
-from nearkin.arrays import Ints
+from nearkin.arrays import Floats, Ints
 from nearkin.features.inputs import read_originals
 from nearkin.model import Answers, Model
 
@@ -27,6 +28,13 @@ class Judge(NamedTuple):
 def has_learned(model: Model) -> bool:
     """Whether the labels shaped more than the vote."""
     return "learned" in model.history or model.ensemble is not None
+
+
+def are_training_rows(model: Model, nearest: Floats) -> bool:
+    """Whether queries at these distances are copies far more often than training rows are."""
+    copies = float(np.mean(nearest == 0))
+    allowance = 0.1 + 2 / math.sqrt(min(len(nearest), len(model)))
+    return copies > allowance and copies > allowance + model.spacing.copied
 
 
 def judges(model: Model, n_jobs: int | None = None) -> Iterator[Judge]:
