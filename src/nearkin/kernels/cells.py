@@ -43,22 +43,28 @@ class Centres(NamedTuple):
 
 
 @generated(float)
-def _narrow(code: Code, centres: Any, source: Memory, row: Lanes, out: Memory, to: Lanes) -> Lanes:
-    """Bring a row into the centres' frame. Returns its length there."""
+def _narrow(
+    code: Code, origin: Memory, scale: Lanes, source: Memory, row: Lanes, out: Memory, to: Lanes
+) -> Lanes:
+    """Write (row - origin) * scale in float32, clamped. Returns its length."""
     columns = source.shape[1]
     done, square = Variable(code.constant(I64, 0)), code.constant(F32, 0)
     for width in (_LANES, 1):
         squares = Variable(code.constant(F32, 0, width))
         with code.loop(done.get(), columns - (width - 1), width) as column:
-            gap = source.load(row * columns + column, width).to(F64) - centres.origin.load(
-                column, width
-            )
-            value = clamp((gap * centres.scale).to(F32), LARGEST_COORDINATE)
+            gap = source.load(row * columns + column, width).to(F64) - origin.load(column, width)
+            value = clamp((gap * scale).to(F32), LARGEST_COORDINATE)
             out.store(to * columns + column, value)
             squares.set(squares.get() + value * value)
             done.set(column + width)
         square += squares.get().reduce(Lanes.__add__)
     return square.apply("sqrt").to(F64)
+
+
+@kernel
+def narrow_rows(origin: Floats, scale: float, source: Array, out: Array, lengths: Floats) -> None:
+    for row in range(len(source)):
+        lengths[row] = _narrow(origin, scale, source, row, out, row)
 
 
 @generated(int)
@@ -143,15 +149,13 @@ def locate(
     `located` has room for all points or for `BLOCK_ROWS`. Unless `margins` is empty, its row for
     each cell is lowered to the least lead that the cell's points have over each other centre.
     """
-    coordinates, errors = placed
+    (coordinates, errors), origin, scale = placed, centres.origin, centres.scale
     rate = _rounding_rate(coordinates.shape[1])
     for start in range(0, len(homes), BLOCK_ROWS):
         size, first = min(BLOCK_ROWS, len(homes) - start), start % len(located.scores)
         for row in range(size):
-            length = _narrow(centres, coordinates, start + row, located.narrowed, first + row)
-            located.doubts[first + row] = rate * length + min(
-                errors[start + row] * centres.scale, 1e18
-            )
+            length = _narrow(origin, scale, coordinates, start + row, located.narrowed, first + row)
+            located.doubts[first + row] = rate * length + min(errors[start + row] * scale, 1e18)
         multiply_into(located.narrowed, first, first + size, centres.strips, located.scores)
         for row in range(size):
             home = homes[start + row] = _finish_scores(centres, located.scores, first + row)

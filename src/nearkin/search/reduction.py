@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats
+from nearkin.arrays import Array, Floats, frozen
+from nearkin.kernels.cells import narrow_rows
 from nearkin.metrics.embedding import (
     Placed,
-    framed,
     typical_frame,
 )
 from nearkin.metrics.linear import LinearMap, lengths
@@ -29,7 +29,7 @@ _SAMPLE, _PROBES = 1536, 64
 
 @dataclass(frozen=True)
 class Reduction:
-    origin: Array
+    origin: Floats
     scale: float
     axes: LinearMap  # its last column is 0, and leaves room for the remainder
     skew: float  # how far the axes are from orthonormal
@@ -48,7 +48,7 @@ class Reduction:
         origin, scale = typical_frame(sample[:256])
         if not 1e-9 < scale < 1e9:
             return None
-        centred = _framed(sample, origin.astype(sample.dtype), scale)
+        centred, _ = _narrowed(sample, origin, scale)
         axes = _principal_axes(centred[_PROBES:], widths[-1])
         shares = _surviving_shares(centred, axes, widths, k * len(sample) // rows + 1)
         # Nanoseconds for each pair: to screen it, to measure it, and a share of the projection.
@@ -59,7 +59,7 @@ class Reduction:
         best = int(np.argmin(costs))
         if costs[best] > 0.7 * columns / 300 or shares[best] > 0.012:
             return None
-        return cls._onto(axes[:, : widths[best] - 1], centred, origin.astype(sample.dtype), scale)
+        return cls._onto(axes[:, : widths[best] - 1], centred, origin, scale)
 
     @classmethod
     def _onto(cls, axes: Array, centred: Array, origin: Array, scale: float) -> Reduction:
@@ -75,8 +75,8 @@ class Reduction:
         )
 
     def __call__(self, vectors: Array) -> Placed:
-        centred = _framed(vectors, self.origin, self.scale)
-        reduced, whole = self.axes(centred), lengths(centred)
+        centred, whole = _narrowed(vectors, self.origin, self.scale)
+        reduced = self.axes(centred)
         rounding = (self.axes.depth + 4) * 2.0**-24
         drift = 1.01 * (rounding * np.sqrt(self.axes.columns) + self.skew)
         # Squares under 1e-38 vanish in float32.
@@ -89,20 +89,22 @@ class Reduction:
         return reduced / np.float32(self.scale), errors / self.scale
 
 
-def _framed(vectors: Array, origin: Array, scale: float) -> Array:
-    return framed(vectors, origin, scale).astype(np.float32, copy=False)
+def _narrowed(vectors: Array, origin: Floats, scale: float) -> tuple[Array, Floats]:
+    """The vectors in a frame, as float32, and their lengths there."""
+    centred, sizes = np.empty(vectors.shape, np.float32), np.empty(len(vectors))
+    narrow_rows(origin, scale, frozen(vectors), centred, sizes)
+    return centred, sizes
 
 
 def _principal_axes(sample: Array, count: int) -> Array:
-    """By a random range finder with one power step (Halko, Martinsson and Tropp, 2011)."""
+    """By one power step from some of the rows (after Halko, Martinsson and Tropp, 2011)."""
     # Outliers would otherwise claim the axes.
     sizes = lengths(sample)
     sample = (
         sample
         * (1 / np.maximum(sizes, max(2 * np.median(sizes), 1e-9))).astype(np.float32)[:, None]
     )
-    mixture = np.random.default_rng(0).standard_normal((len(sample), count), np.float32)
-    basis, _ = np.linalg.qr(sample.T @ (sample @ (sample.T @ mixture)))
+    basis, _ = np.linalg.qr(sample.T @ (sample @ sample[:count].T))
     projected = sample @ basis
     _, turn = np.linalg.eigh(projected.T @ projected)
     axes: Array = basis @ turn[:, ::-1]
