@@ -131,6 +131,8 @@ SHAPES = [
     Search("shape/300-queries", data.normal(64), 200_000, 300),
     Search("shape/6-columns", data.normal(6, np.float64), 200_000, 20_000, TREES[1:]),
     Search("shape/12-columns", data.uniform(12), 100_000, 10_000, ("intelex", "faiss", "pykdtree")),
+    Search("shape/few-rows", data.normal(30), 400, 100_000),
+    Search("shape/k=20-narrow", data.normal(2, np.float64), 200_000, 50_000, TREES[1:], k=20),
     Search("shape/k=1", data.normal(50), 50_000, 5_000, k=1),
     Search("shape/k=100-narrow", data.uniform(3), 100_000, 20_000, TREES, k=100),
     Search("shape/k=500", data.normal(24), 50_000, 2_000, k=500),

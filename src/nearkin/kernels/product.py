@@ -9,6 +9,12 @@ from nearkin.kernels.lanes import Code, Lanes, Memory, Variable, bits_of, genera
 from nearkin.kernels.processor import host
 
 _TILE_ROWS = 6
+_RUN = 64  # terms that are added up before they join the total, which keeps the rounding small
+
+
+def roundings(depth: int) -> int:
+    """How many times, at most, one term of a sum of `depth` products is rounded."""
+    return min(depth, _RUN) + depth // _RUN + 1
 
 
 def strip_columns(itemsize: int) -> int:
@@ -24,13 +30,18 @@ def _tile(
     width, depth = strip_columns(bits_of(left.element) // 8), left.shape[1]
     # A tile that runs off the end does the last row again.
     rows = [minimum(top + row, stop - 1) for row in range(_TILE_ROWS)]
-    sums = [Variable(code.constant(left.element, 0, width)) for _ in rows]
-    with code.loop(0, depth) as step:
-        right = strips.load((strip * depth + step) * width, width)
-        for row, total in zip(rows, sums, strict=True):
-            total.set(right.apply("fmuladd", left.load(row * depth + step), total.get()))
-    for row, total in zip(rows, sums, strict=True):
-        out.store(row * out.shape[1] + strip * width, total.get())
+    places = [row * out.shape[1] + strip * width for row in rows]
+    with code.loop(0, depth, _RUN) as first:
+        sums = [Variable(code.constant(left.element, 0, width)) for _ in rows]
+        with code.loop(first, minimum(first + _RUN, depth)) as step:
+            right = strips.load((strip * depth + step) * width, width)
+            for row, total in zip(rows, sums, strict=True):
+                total.set(right.apply("fmuladd", left.load(row * depth + step), total.get()))
+        with code.when(first > 0):
+            for place, total in zip(places, sums, strict=True):
+                total.set(total.get() + out.load(place, width))
+        for place, total in zip(places, sums, strict=True):
+            out.store(place, total.get())
 
 
 @inline

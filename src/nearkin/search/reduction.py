@@ -12,6 +12,7 @@ import numpy as np
 
 from nearkin.arrays import Array, Floats, frozen
 from nearkin.kernels.cells import narrow_rows
+from nearkin.kernels.product import roundings
 from nearkin.metrics.embedding import (
     Placed,
     typical_frame,
@@ -77,13 +78,14 @@ class Reduction:
     def __call__(self, vectors: Array) -> Placed:
         centred, whole = _narrowed(vectors, self.origin, self.scale)
         reduced = self.axes(centred)
-        rounding = (self.axes.depth + 4) * 2.0**-24
-        drift = 1.01 * (rounding * np.sqrt(self.axes.columns) + self.skew)
+        depth, width = self.axes.depth, self.axes.columns
+        drift = 1.01 * ((roundings(depth) + 4) * 2.0**-24 * np.sqrt(width) + self.skew)
         # Squares under 1e-38 vanish in float32.
         errors: Floats = drift * whole + 1e-15
         if self.keeps_remainder:
             remainder = np.sqrt(np.maximum(whole**2 - lengths(reduced) ** 2, 0))
-            doubt = 2.1 * (drift + rounding) * whole**2 + 1e-30
+            # The two lengths are float32 sums as well.
+            doubt = 2.1 * (drift + (depth + width + 8) * 2.0**-25) * whole**2 + 1e-30
             errors += doubt / np.maximum(remainder, np.sqrt(doubt))
             reduced[:, -1] = remainder
         return reduced / np.float32(self.scale), errors / self.scale
