@@ -8,10 +8,10 @@ which reads what can be read and names the row that cannot.
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -51,11 +51,13 @@ def batches_by_shortcut(
     """Regular blocks do not depend on each other, so they are parsed while the next are read."""
     row = layout.first_data + 1
     schema = _schema(layout.width) | dict.fromkeys(map(str, decimals), pl.Float64)
-    parse = partial(_parse_regular, dialect=dialect, schema=schema)
     with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
-        for frame in pool.map(parse, _blocks(stream, dialect, schema)):
-            if frame is None:
-                pool.shutdown(cancel_futures=True)
+        blocks = _blocks(stream, dialect, schema)
+        started = (pool.submit(_parse_regular, block, dialect, schema) for block in blocks)
+        waiting = deque(islice(started, _BLOCKS_AT_ONCE))
+        while waiting:
+            waiting.extend(islice(started, 1))
+            if (frame := waiting.popleft().result()) is None:
                 raise ShortcutFailed
             yield Table.numbered(frame, row)
             row += frame.height
