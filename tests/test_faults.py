@@ -15,7 +15,7 @@ import pytest
 from command_line import FIXED, loans, spawn
 
 from nearkin import KNeighborsClassifier, load, read_table
-from nearkin.files import limits
+from nearkin.files import limits, write_table
 from nearkin.files.unpacking import unpacked
 
 TABLE = loans(400)
@@ -83,6 +83,7 @@ def test_a_forked_child_answers_or_says_why_not_and_never_hangs():
             lambda: model.predict(typed),
             lambda: model.fit(X, Y),
             lambda: read_table("iris"),
+            lambda: write_table(X),
         ):
             with pytest.raises(RuntimeError, match=r"forked.*spawn"):
                 work()

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from nearkin import datasets
+from nearkin.escaping import printable
 
 Source: TypeAlias = str | os.PathLike[str]
 STANDARD_STREAM = "-"
@@ -44,7 +45,7 @@ def describe_source(source: Source) -> str:
         # Drivers take secrets under many names, so none of a URL's parameters is shown.
         name = _PASSWORD.sub(r"\1***@", name, count=1) if _has_user(name) else name
         name = name.partition("?")[0]
-    return name if name.isprintable() else repr(name)[1:-1]
+    return printable(name)
 
 
 def _has_user(url: str) -> bool:

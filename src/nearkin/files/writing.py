@@ -19,6 +19,7 @@ from nearkin.files.atomic import atomic_output, check_output
 from nearkin.files.formulas import guard_formulas
 from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
 from nearkin.files.table import Table
+from nearkin.threads import check_polars_threads
 
 _Writer: TypeAlias = Callable[[Iterator[pl.DataFrame], BinaryIO], None]
 
@@ -38,6 +39,7 @@ def write_table(
     Batches need the same columns. The target and its format are checked before the
     first batch is asked for. `-` and a name with no extension get CSV.
     """
+    check_polars_threads()
     write, rows = _writer_for(target, semicolons), 0
 
     def counted(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

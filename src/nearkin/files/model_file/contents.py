@@ -90,6 +90,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     except (OSError, MemoryError, ImportError):
         raise
     except Exception as error:  # values of the wrong type can fail in any way
+        if type(error) is RuntimeError:  # the process is at fault, as after a fork
+            raise
         known = str(error).partition("\n")[0].rstrip(".") if type(error) is ValueError else None
         cause = known or "its parts do not fit together"
         raise ValueError(f"{path} is damaged: {cause}; restore it or train it again") from error
