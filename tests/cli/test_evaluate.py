@@ -100,3 +100,7 @@ def test_a_test_label_may_have_its_accent_encoded_otherwise(nearkin):
     for name, label in (("train.csv", "caf\u00e9"), ("test.csv", "cafe\u0301")):
         write(name, "x,label\n" + f"1,{label}\n9,tea\n" * 3)
     assert nearkin(f"evaluate train.csv --test test.csv {FIXED} --json").json["correct"] == 6
+
+
+def test_a_test_file_of_training_rows_is_pointed_out(nearkin):
+    assert "copies of training rows" in nearkin(f"evaluate iris --test iris {FIXED}").err

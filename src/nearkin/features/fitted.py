@@ -162,7 +162,7 @@ class Features:
             raise ValueError(ROWS_ARE_ELSEWHERE)
         return join_originals(self.schema, self.pieces)
 
-    @property
+    @cached_property
     def ids(self) -> Array | None:
         """The first ID column of the training rows."""
         return first_ids(self.schema, self.originals)

@@ -31,9 +31,11 @@ from nearkin.selection.evaluation import (
     play_rounds,
     score_rounds,
 )
+from nearkin.uncertainty.impartial import are_training_rows
 from nearkin.voting.labels import encode_labels
 
 _MOST_CLASSES_IN_A_MATRIX = 1000
+_ROWS_TO_LOOK_AT = 1000  # for copies of training rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,10 +167,18 @@ def evaluate_on_file(
     found = witness.appraisal(
         [Round(model, examples, tested)], f"tested on {file.source}", ids, file
     )
+    notes = [*file.notes, *_doubts(model, tested, labels, recipe.n_jobs)]
+    return replace(found, remarks=[*queries.remarks, *(f"{file.source}: {n}" for n in notes)])
+
+
+def _doubts(model: Model, tested: Examples, labels: pl.Series, n_jobs: int | None) -> Iterator[str]:
+    """What makes a test file's score too low or too high."""
     if len(strange := labels.filter(~labels.is_in(model.classes.tolist()))):
-        what = f"{counted(len(strange), 'row')} with a label that training lacks"
-        file = file.noting(f"counted as wrong {what}, such as {strange[0]!r}")
-    return replace(found, remarks=[*queries.remarks, *(f"{file.source}: {n}" for n in file.notes)])
+        rows = counted(len(strange), "row")
+        yield f"counted as wrong {rows} with a label that training lacks, such as {strange[0]!r}"
+    sample = tested.table.take(np.arange(0, len(labels), 1 + len(labels) // _ROWS_TO_LOOK_AT))
+    if are_training_rows(model, model.answers(sample, n_jobs=n_jobs)[0].nearest):
+        yield "many rows are copies of training rows, so expect less on new ones"
 
 
 def _is_alike(test: Source, rows: Labelled) -> bool:

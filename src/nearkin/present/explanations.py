@@ -104,7 +104,8 @@ class Explanations(Sequence[Explanation]):
         """Each cites about so many cells."""
         features, listing = self.case.model.features, self.case.findings.listing
         lines = len(listing.lines.rows) // max(1, len(self)) + 2
-        size = cells // (lines * (features.n_features_in + _OUR_OWN_CELLS))
+        coded = len(features.encoder.dense_sources(features.schema))  # never shown, so cheaper
+        size = cells // (lines * (features.n_features_in + coded // 4 + _OUR_OWN_CELLS))
         # Sparse rows are shown in the columns that they fill, which differ from query to query.
         size = 1 if features.schema.form == "sparse" else size
         return (self[span].case for span in spans(len(self), size))
