@@ -27,6 +27,8 @@ def role(name, cells, frame=pl.DataFrame, **settings):
         ("id", RNG.permutation(10**6)[:N], "id"),
         ("customerID", np.arange(N) * 7.0, "id"),
         ("Unnamed: 0", np.arange(N), "id"),
+        ("rownames", np.arange(N) * 9, "id"),
+        ("Unnamed: 0.1", np.arange(N) * 9, "id"),
         ("loan", RNG.permutation(N) + 10_000, "id"),
         ("account_no", RNG.permutation(10**6)[:N], "id"),
         ("applicant", WORDS, "id"),

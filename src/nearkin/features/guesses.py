@@ -20,7 +20,7 @@ Guess: TypeAlias = tuple[Role, str]  # with the reason
 # Names are matched as lower-case words with single spaces: "customerID" is "customer id".
 _KEY_NAME = re.compile(
     r"(^| )((user|customer|patient|item|order|record|row)?id|uuid|guid)$|^id "
-    r"|^(key|idx|index|row|row ?(no|num|number)|unnamed 0|)$"
+    r"|^(key|idx|index|row|row ?(no|num|number|names?)|unnamed 0( \d+)?|)$"
 )
 _SERIAL_NAME = re.compile(r"(^| )(no|nr|number|key|ref|code|serial|phone)$")
 _POSTAL_NAME = re.compile(
@@ -30,7 +30,9 @@ _MEASURE_NAME = re.compile(
     r"(^| )(year|age|day|week|month|date|time|timestamp|rank|score|count|size|length|height"
     r"|weight|income|salary|price|amount|balance|value)s?( |$)"
 )
-_TEXT_NAME = re.compile(r"(^| )(text|word|title|description|comment|review|message|note)s?$")
+_TEXT_NAME = re.compile(
+    r"(^| )(text|word|title|description|comment|review|message|note|sequence)s?$"
+)
 _MADE_UP_NAME = re.compile(r"column \d+")
 _DIGIT_CODE = r"^(0[0-9]+|[0-9]{16,})$"
 

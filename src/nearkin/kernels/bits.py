@@ -77,7 +77,7 @@ def _measure_panel(code: Code, scan: Any, query: Lanes, panel: Lanes, limit: Lan
     only_b = scan.rows.sizes.load(panel * PANEL, PANEL) - both
     distances: Lanes = scan.formula.compare(both, only_a, only_b, scan.columns)
     scan.distances.store(0, distances)
-    return (distances <= limit).mask_bits()
+    return distances.bits_at_most(limit)
 
 
 @kernel

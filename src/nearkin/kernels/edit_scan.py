@@ -3,7 +3,7 @@
 Rows lie in blocks, in order of length. A group of queries works outward from its own length.
 Two bounds come first: the difference in length, and the query's letters that a row lacks, each of
 which costs an edit. The rows that survive are loaded as patterns, one in each lane. Where many do,
-neighbouring rows are loaded once for the whole group. Where few do, each query saves up its own
+adjacent rows are loaded once for the whole group. Where few do, each query saves up its own
 until they fill the lanes.
 """
 
@@ -12,26 +12,21 @@ from typing import Any, NamedTuple, TypeAlias
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector, catch_up, offer, radius
 from nearkin.kernels.compile import inline, kernel, subroutine
-from nearkin.kernels.edits import Patterns, Texts, length_of, scaled, toggle
+from nearkin.kernels.edits import Patterns, length_of, scaled, toggle
 from nearkin.kernels.lanes import (
-    I8,
     I32,
     Code,
     Lanes,
-    Variable,
     bits_of,
     count_bits,
     generated,
     lowest_bit,
-    minimum,
 )
 from nearkin.kernels.myers import Extent, excess
 from nearkin.kernels.processor import host
+from nearkin.kernels.shelves import BLOCK, Shelf, lacking_at_most
 
-BLOCK = 64  # rows that are screened together
 GROUP = 64  # the most queries that work together
-LETTER_KINDS = 32  # a letter's kind is its code point modulo this
-_MOST_COUNTED = 255
 # The time to load a letter into a lane, over the time to run one word of all lanes past a letter.
 _LOAD_COST = 0.4
 
@@ -40,15 +35,6 @@ Group: TypeAlias = tuple[int, int]  # the first query on its shelf, and the one 
 
 def lane_count(word_bits: int) -> int:
     return min(BLOCK, host().vector_bits * host().tile_vectors // word_bits)
-
-
-class Shelf(NamedTuple):
-    """Strings in order of length."""
-
-    texts: Texts
-    numbers: Ints  # the place that each had before
-    counts: Array  # (blocks, LETTER_KINDS, BLOCK) bytes: its letters of each kind
-    kinds: Ints  # a bit for each kind that it has
 
 
 class EditSearch(NamedTuple):
@@ -62,38 +48,6 @@ class EditSearch(NamedTuple):
     survivors: Ints  # (GROUP,): a bit for each row of this block
     waiting: Ints  # (GROUP + 1, lanes): each query's saved rows, and last the group's shared ones
     waiting_counts: Ints  # (GROUP + 1,)
-
-
-@kernel
-def stock(texts: Texts, starts: Ints, letters: Array, shelf: Shelf) -> None:
-    """Fill in a shelf that has only its numbers. `starts` and `letters` are its own, writable."""
-    starts[0] = 0
-    for text in range(len(shelf.numbers)):
-        source, length = texts.starts[shelf.numbers[text]], length_of(texts, shelf.numbers[text])
-        target, kinds = starts[text], 0
-        for place in range(length):
-            letters[target + place] = letter = texts.letters[source + place]
-            cell = text // BLOCK, letter % LETTER_KINDS, text % BLOCK
-            shelf.counts[cell] = min(shelf.counts[cell] + 1, _MOST_COUNTED)
-            kinds |= 1 << cell[1]
-        starts[text + 1], shelf.kinds[text] = target + length, kinds
-
-
-@generated(int)
-def _lacking_at_most(
-    code: Code, most: Lanes, queries: Any, query: Lanes, rows: Any, block: Lanes
-) -> Lanes:
-    """A bit for each row of the block that lacks no more than so many of the query's letters."""
-    own = query // BLOCK * (LETTER_KINDS * BLOCK) + (query & (BLOCK - 1))
-    lacking, kinds = Variable(code.constant(I8, 0, BLOCK)), Variable(queries.kinds.load(query))
-    with code.repeat(lambda: kinds.get() > 0):
-        line = kinds.get().lowest_bit() * BLOCK
-        held = rows.counts.load(block * (LETTER_KINDS * BLOCK) + line, BLOCK)
-        short_by = queries.counts.load(own + line).apply("usub.sat", held)
-        lacking.set(lacking.get().apply("uadd.sat", short_by))
-        kinds.set(kinds.get() & (kinds.get() - 1))
-    beyond = lacking.get().apply("usub.sat", minimum(most, _MOST_COUNTED).to(I8))
-    return beyond.equals(0).mask_bits()
 
 
 @generated(int)
@@ -175,7 +129,7 @@ def _screen(search: EditSearch, group: Group, block: int, collector: Collector) 
         length, survivors = length_of(queries.texts, query), 0
         spare = _limit(search, query, longest, collector) - max(0, shortest - length)
         if spare >= max(0, length - longest):
-            survivors = _low_bits(size) & _lacking_at_most(spare, queries, query, rows, block)
+            survivors = _low_bits(size) & lacking_at_most(spare, queries, query, rows, block)
         search.survivors[query - group[0]] = survivors
         pairs += count_bits(survivors)
     return pairs
@@ -183,7 +137,7 @@ def _screen(search: EditSearch, group: Group, block: int, collector: Collector) 
 
 @inline
 def _share_rows(search: EditSearch, group: Group, start: int, collector: Collector) -> None:
-    """Measure a set of lanes' worth of rows from `start`, for the queries that gain by it."""
+    """Fill the lanes with the rows from `start`, for those queries that gain by it."""
     lanes = len(search.edits)
     size = min(lanes, len(search.rows.numbers) - start)
     bits = _low_bits(size) << start % BLOCK

@@ -7,8 +7,8 @@ worked out. Where enough rows pass that, it adds the dense columns too. The rule
 from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Floats
-from nearkin.kernels.collector import Collector, offer, radius
-from nearkin.kernels.columns import PANEL_ROWS, against
+from nearkin.kernels.collector import Collector, catch_up, offer, radius
+from nearkin.kernels.columns import PANEL_ROWS, against_panel
 from nearkin.kernels.compile import inline, kernel
 from nearkin.kernels.formulas import SMALLEST_SAFE_KEY, Formula
 from nearkin.kernels.lanes import F64, I16, Code, Lanes, Variable, generated, lowest_bit, minimum
@@ -46,9 +46,10 @@ def _sift(code: Code, panels: Any, queries: Any, query: Lanes, panel: Lanes, mos
         codes = panels.codes.load((panel * columns + column) * PANEL_ROWS, PANEL_ROWS)
         same = codes.equals(queries.codes.load(query * columns + column))
         units.set(units.get() + same.choose(0, panels.units.load(column)))
-    passed = Variable((units.get() <= minimum(most / panels.unit, MOST_UNITS).to(I16)).mask_bits())
+    most_units = minimum(most / panels.unit, MOST_UNITS).to(I16)
+    passed = Variable((units.get() <= most_units).mask_bits())
 
-    def read_vectors(column: Lanes, width: int) -> Lanes:
+    def read_vectors(column: Lanes) -> Lanes:
         place = (panel * panels.vectors.shape[1] + column) * PANEL_ROWS
         values: Lanes = panels.vectors.load(place, PANEL_ROWS)
         return values
@@ -58,11 +59,10 @@ def _sift(code: Code, panels: Any, queries: Any, query: Lanes, panel: Lanes, mos
         with code.when(queries.prose.shape[0] > 0):
             place = query * queries.prose.shape[1] + panel * PANEL_ROWS
             total.set(total.get() + queries.prose.load(place, PANEL_ROWS))
-            passed.set((total.get() <= most).mask_bits())
+            passed.set(total.get().bits_at_most(most))
         with code.when(passed.get().apply("ctpop") >= panels.fewest_for_vectors):
-            vectors = against(queries.vectors, query, read_vectors, panels.formula.weights)
-            vectors.rows, vectors.striped = PANEL_ROWS, False
-            passed.set((total.get() + panels.formula.key(vectors) <= most).mask_bits())
+            vectors = against_panel(queries.vectors, query, read_vectors, panels.formula.weights)
+            passed.set((total.get() + panels.formula.key(vectors)).bits_at_most(most))
     return passed.get()
 
 
@@ -92,6 +92,7 @@ def scan_joined(
                     if row < panels.rows:
                         offer(collector, query, measure(ruler, query, row), row)
                         measured += 1
+                        catch_up(collector, query)
                 if radius(collector, query) < before:
                     most = _most(panels, collector, query)
     return measured

@@ -4,17 +4,9 @@ import numpy as np
 
 from nearkin.arrays import Ints, aligned, frozen
 from nearkin.kernels.collector import Collector
-from nearkin.kernels.edit_scan import (
-    BLOCK,
-    GROUP,
-    LETTER_KINDS,
-    EditSearch,
-    Shelf,
-    lane_count,
-    scan_edits,
-    stock,
-)
+from nearkin.kernels.edit_scan import GROUP, EditSearch, lane_count, scan_edits
 from nearkin.kernels.edits import Texts
+from nearkin.kernels.shelves import BLOCK, LETTER_KINDS, Shelf, stock
 from nearkin.metrics import Strings
 from nearkin.metrics.strings import Levenshtein, as_texts, blank_patterns
 from nearkin.search.index import Index, collecting_cost

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nearkin import progress
+from nearkin.arrays import Array
 from nearkin.features import Table, read_training
+from nearkin.features.text import is_prose
 from nearkin.model import Model, SearchSettings
 from nearkin.selection import candidates
 from nearkin.selection.candidates import Space
@@ -131,6 +133,12 @@ def _most_test_rows(settings: TuningSettings, table: Table) -> int:
         cost = 500.0
     else:
         cells = table.numbers.size / len(table) + 3 * len(table.codes)
-        cost = 5 + cells / 10 + 20 * len(table.texts)
+        cost = 5 + cells / 10 + sum(map(_text_cost, table.texts))
     most = np.clip(_SCAN_BUDGET / (cost * len(table)), _FEWEST_TEST_ROWS, _MOST_TEST_ROWS)
     return int(most) * (_GRID_ALLOWANCE if settings.has_grid or settings.is_complete else 1)
+
+
+def _text_cost(texts: Array) -> float:
+    """An edit distance grows with the product of the lengths."""
+    length = np.mean([len(text) for text in texts[:: 1 + len(texts) // 100]])
+    return 20.0 if is_prose(texts) else max(20.0, float(length) ** 2 / 150)
