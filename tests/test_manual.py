@@ -12,7 +12,7 @@ from nearkin.cli import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Two pages have tests of their own, and the third's examples stand for a cluster of the reader's.
+# Three pages have tests of their own.
 RUN_HERE = [p for p in PAGES if p.stem not in ("command-line", "distances", "scale")]
 
 

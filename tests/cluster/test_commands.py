@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -74,6 +76,23 @@ def test_an_ignored_column_stays_out_of_the_shards(nearkin, local_cluster):
 def test_only_parquet_is_sharded(nearkin, local_cluster):
     on_dask = "--scheduler", local_cluster.scheduler_address
     assert "must be a Parquet" in nearkin("train", "new.csv", "-o", "m.nkn", *on_dask, status=2)
+
+
+def test_the_manuals_examples_run(nearkin, local_cluster):
+    page = (Path(__file__).parents[2] / "docs" / "scale.md").read_text("utf-8")
+    page = re.sub(r"\blocal\b|tcp://HOST:8786", local_cluster.scheduler_address, page)
+    table = pl.read_parquet("loans").drop_nulls().select("age", "income", "risk")
+    for folder in ("rows", "queries"):
+        Path(folder).mkdir()
+        table.write_parquet(f"{folder}/part.parquet")
+    table.write_csv("queries.csv")
+    nearkin("train", "rows", "-o", "model.nkn", *GIVEN)
+    for line in re.findall("^nearkin (.* --scheduler .*)", page, re.MULTILINE):
+        nearkin(*shlex.split(line, comments=True))
+    names = {}
+    for program in re.findall("```python\n(.*?)```", page, re.DOTALL):
+        exec(program, names)
+    assert names["model"].model_.is_sharded and Path("answers").is_dir()
 
 
 def test_local_starts_its_own_workers_and_says_nothing_of_them(nearkin):

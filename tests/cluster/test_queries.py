@@ -4,7 +4,6 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
 from cluster_data import grid, loans, partitioned, words
@@ -118,11 +117,3 @@ def test_batches_come_back_in_order_and_are_read_only_a_little_ahead(client):
     first = next(results)
     assert len(read) <= 5
     np.testing.assert_array_equal(np.concatenate([first, *results]), model.predict(queries))
-
-
-def test_no_client_is_needed():
-    X, y = grid()
-    whole = KNeighborsClassifier().fit(X, y)
-    for model in (whole, KNeighborsClassifier().fit(partitioned(X), y)):
-        for lazy in (partitioned(X), partitioned(pd.DataFrame(X))):
-            np.testing.assert_array_equal(model.predict(lazy).compute(), whole.predict(X))

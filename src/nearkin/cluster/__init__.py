@@ -103,6 +103,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not all(map(find_spec, ("dask", "distributed"))):
         raise ImportError(
-            "Running on a cluster, and sharded models, need Dask. Install the `dask` extra."
+            "Clusters, sharded models and paths of Parquet need Dask. Install nearkin with its "
+            "`dask` extra, or run: pip install 'dask[dataframe,distributed]' cryptography"
         )
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

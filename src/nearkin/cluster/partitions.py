@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from dask.sizeof import sizeof
@@ -23,10 +23,13 @@ from nearkin.metrics import concatenate
 from nearkin.threads import spans
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from nearkin.files.parquet import ParquetRows
 
 _CELLS_IN_A_PARTITION = 1 << 24
 _FINEST_CUT = 64  # the most parts into which a partition is cut for the sake of idle threads
+_Stamp: TypeAlias = tuple[int, int]  # a file's size, and when it was written
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Partitions:
     sizes: list[int] | None = None  # the rows of each, if that is known without reading them
 
     @classmethod
-    def of(cls, X: Any) -> Partitions:
+    def of(cls, X: Any, optimized: bool = True) -> Partitions:
         if is_parquet(X):
             return cls.of_parquet(open_parquet(X))
         if is_from("dask.array", "Array", X):
@@ -44,7 +47,7 @@ class Partitions:
             return cls(X.to_delayed().ravel().tolist(), list(X.chunks[0]) if known else None)
         if is_from("dask.bag", "Bag", X):
             return cls([task(list, piece) for piece in X.to_delayed()])
-        return cls(list(X.to_delayed()))
+        return cls(list(X.to_delayed(optimize_graph=optimized)))
 
     @classmethod
     def of_parquet(cls, rows: ParquetRows) -> Partitions:
@@ -53,7 +56,8 @@ class Partitions:
         even = threads * math.ceil(cells / _CELLS_IN_A_PARTITION / threads)
         count = max(1, min(even, cells * _FINEST_CUT // _CELLS_IN_A_PARTITION))
         slices = spans(rows.height, math.ceil(rows.height / count)) or [slice(0, 0)]
-        pieces = [inline(rows.read, rows=span) for span in slices]
+        stamps = {path: _stamp(path) for path in rows.files}
+        pieces = [inline(_read, parquet=rows, rows=span, stamps=stamps) for span in slices]
         return cls(pieces, [span.stop - span.start for span in slices])
 
     def starts(self) -> list[int]:
@@ -92,7 +96,8 @@ class Training:
         """`y` and `sample_weight` each name a column of X, or hold a value for each of its rows."""
         if y is None:
             raise ValueError("A classifier requires y to be passed, but the target y is None.")
-        rows = Partitions.of(X)
+        # Optimized apart, X and y would each get their own shuffle or join, in its own order.
+        rows = Partitions.of(X, optimized=not any(map(is_dask_table, (y, sample_weight))))
         sizes = rows.counted()
         labels, weights = _aligned("y", y, sizes), _aligned("sample_weight", sample_weight, sizes)
         each = zip(rows.pieces, labels, weights, strict=True)
@@ -112,6 +117,10 @@ class Training:
         """`work(chunk, *inputs, first_row=, **values)` for each chunk."""
         pairs = zip(self.chunks, self.starts, strict=False)
         return [task(work, chunk, *inputs, first_row=start, **values) for chunk, start in pairs]
+
+
+def is_dask_table(X: object) -> bool:
+    return any(is_from("dask.dataframe", kind, X) for kind in ("DataFrame", "Series"))
 
 
 def read_chunk(chunk: Chunk, schema: Schema, first_row: int, own: bool = False) -> Table:
@@ -170,6 +179,22 @@ def open_parquet(source: Source) -> ParquetRows:
         return ParquetRows.open(path)
 
 
+def _read(parquet: ParquetRows, rows: slice, stamps: Mapping[Path, _Stamp]) -> pl.DataFrame:
+    """A shard may be made again long after the fit, and must not then be of other rows."""
+    for path, stamp in stamps.items():
+        if not path.exists() or _stamp(path) != stamp:
+            raise ValueError(
+                f"{path} is missing or has changed since it was opened, and its rows are needed "
+                "again. Start anew. A model that is saved and loaded no longer needs its source."
+            )
+    return parquet.read(rows)
+
+
+def _stamp(path: Path) -> _Stamp:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 @sizeof.register_lazy("polars")  # type: ignore[untyped-decorator]
 def _weigh_frames() -> None:
     """A worker would take a Polars frame for a few bytes, and run out of memory unawares."""
@@ -183,7 +208,7 @@ def _aligned(name: str, values: Any, sizes: list[int]) -> list[Task]:
     if values is None or np.isscalar(values):
         return [literal(values)] * len(sizes)
     if hasattr(type(values), "to_delayed"):
-        given = Partitions.of(values)
+        given = Partitions.of(values, optimized=False)
     else:
         given = Partitions([constant(values)], [len(values)])
     found = given.counted()

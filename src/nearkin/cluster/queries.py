@@ -16,7 +16,14 @@ import numpy as np
 from distributed import Future, get_client
 
 from nearkin.arrays import Array, Bools, Floats, Ints
-from nearkin.cluster.partitions import Chunk, Partitions, Training, count_rows, naming
+from nearkin.cluster.partitions import (
+    Chunk,
+    Partitions,
+    Training,
+    count_rows,
+    is_dask_table,
+    naming,
+)
 from nearkin.cluster.resident import sent
 from nearkin.cluster.sharded import ShardedModel
 from nearkin.cluster.tasks import (
@@ -117,7 +124,7 @@ def _lazily(
     names: list[Array] | None = None,
 ) -> list[Any]:
     """A collection for each array that `pick` takes from a partition's reply."""
-    if hasattr(type(X), "divisions"):
+    if is_dask_table(X):
         from nearkin.cluster.frames import beside
 
         return beside(X, model, lambda m, rows, n: pick(_reply(m, rows, n, question)), names)

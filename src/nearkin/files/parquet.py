@@ -30,6 +30,7 @@ class ParquetRows:
     scan: pl.LazyFrame
     height: int
     width: int
+    files: list[Path]
 
     @classmethod
     def open(cls, source: Path | bytes) -> "ParquetRows":
@@ -39,9 +40,11 @@ class ParquetRows:
                 has_keys = "=" in str(parts[0].parent.relative_to(source))
                 scan = pl.scan_parquet(parts, glob=False, hive_partitioning=has_keys)
             else:
+                parts = [source] if isinstance(source, Path) else []
                 scan = pl.scan_parquet(source, glob=False)
             scan = scan.drop(_SAVED_INDEXES, strict=False)
-            return cls(scan, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+            height = scan.select(pl.len()).collect().item()
+            return cls(scan, height, len(scan.collect_schema()), parts)
 
     def read(self, rows: slice) -> pl.DataFrame:
         with _as_parquet():
