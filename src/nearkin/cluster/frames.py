@@ -28,6 +28,9 @@ Answering: TypeAlias = Callable[[Model, Any, int], Sequence[Array]]
 def beside(X: Any, model: Model, answer: Answering, names: Sequence[Array] | None) -> list[Any]:
     """For each array of `answer`, a series, or a frame with its `names` for columns."""
     blanks = answer(model, [], 0)
+    meta = _side_by_side(blanks, make_meta(X).index)
+    if blanks[0].ndim == 1:  # with no labels to look at, pandas would take strings for objects
+        meta = meta.astype(pd.Series(model.classes).dtype)
     if isinstance(model, ShardedModel):
         shards = replace(model.rows, resident=model.rows.resident.borrowed())
         fitted = constant(replace(model, rows=shards))
@@ -38,8 +41,7 @@ def beside(X: Any, model: Model, answer: Answering, names: Sequence[Array] | Non
         fitted,
         answer=answer,
         asks_workers=model.is_sharded and current_client() is not None,
-        meta=_side_by_side(blanks, make_meta(X).index),
-        enforce_metadata=False,
+        meta=meta,
     )
     places, answers = itertools.count(), []
     for number, blank in enumerate(blanks):

@@ -19,6 +19,7 @@ from nearkin.features.encoder import Encoder
 from nearkin.features.fitted import dense_part
 from nearkin.features.scaling import Affine, Ranks, fit_scaling
 from nearkin.features.text import TfIdf, count_words
+from nearkin.metrics.spreads import covariances, variances
 from nearkin.threads import spans
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ def learned_from(
     rows, _, scatter = compute(merged(parts, _Moments.merge))
     if "gamma" in sample.learned:
         return {"gamma": 1 / (float(scatter.sum()) / rows or 1)}
-    variances = scatter / max(1, rows - 1)
-    return {"V": variances if crossed else np.where(variances > 0, variances, 1)}
+    spread = scatter / max(1, rows - 1)
+    return {"V": spread if crossed else np.where(spread > 0, spread, 1)}
 
 
 def _by_quantiles(training: Training, sample: Features) -> Affine | Ranks:
@@ -117,18 +118,13 @@ class _Moments(NamedTuple):
         cls, chunk: Chunk, schema: Schema, encoder: Encoder, first_row: int, crossed: bool
     ) -> _Moments:
         vectors = dense_part(encoder, encoder(read_chunk(chunk, schema, first_row), 1))
-        origin = vectors[0].astype(np.float64)  # so that a constant column comes out as exactly 0
-        gaps = vectors - origin
-        mean = gaps.mean(axis=0)
-        return cls(len(gaps), origin + mean, _squares(gaps - mean, crossed))
+        spread = covariances(vectors) if crossed else variances(vectors)
+        return cls(len(vectors), Summary.of(vectors, 1).mean, spread * (len(vectors) - 1))
 
     @classmethod
     def merge(cls, parts: list[_Moments]) -> _Moments:
         rows, means, scatters = map(np.array, zip(*parts, strict=True))
         mean = means[0] + np.average(means - means[0], axis=0, weights=rows)
-        between = _squares((means - mean) * np.sqrt(rows)[:, None], scatters.ndim == 3)
+        gaps = (means - mean) * np.sqrt(rows)[:, None]
+        between = gaps.T @ gaps if scatters.ndim == 3 else np.square(gaps).sum(axis=0)
         return cls(int(rows.sum()), mean, scatters.sum(axis=0) + between)
-
-
-def _squares(gaps: Floats, crossed: bool) -> Floats:
-    return gaps.T @ gaps if crossed else np.square(gaps).sum(axis=0)
