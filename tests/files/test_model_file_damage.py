@@ -128,6 +128,14 @@ def test_what_was_learned_must_fit(folder, old, new, cause):
         load_parts(folder, json.loads(json.dumps(document).replace(old, new)), arrays)
 
 
+def test_a_record_cannot_pass_for_a_function(folder):
+    document, arrays = read_container(folder / "array")
+    contents = document["Contents"]
+    contents["settings"]["FeatureSettings"]["metric"] = contents["encoder"]["Encoder"]["dense"]
+    with pytest.raises(ValueError, match="is damaged"):
+        load_parts(folder, document, arrays)
+
+
 def test_a_column_with_no_coding(folder):
     document, arrays = read_container(folder / "frame")
     document["Contents"]["encoder"]["Encoder"]["dense"]["DenseBlock"]["numbers"] = None

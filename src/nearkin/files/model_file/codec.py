@@ -84,7 +84,10 @@ class Packer:
 
 
 class Unpacker:
-    """Fields must have their declared types, except in the records that are `self_checking`."""
+    """Fields must have their declared types, except in the records that are `self_checking`.
+
+    Those hold no other record, since one that can be called would pass for the user's function.
+    """
 
     def __init__(
         self, records: Iterable[type], self_checking: Container[type], arrays: Sequence[Array]
@@ -115,7 +118,10 @@ class Unpacker:
             return _SCALARS[kind][2](body)
         if kind not in self._records:
             raise ValueError(f"it holds something of the unknown kind {kind!r}")
-        record, fields = self._records[kind], {name: self.unpack(body[name]) for name in body}
-        if record not in self._self_checking:
-            check_types(kind, fields, field_types(record))
+        record = self._records[kind]
+        if record in self._self_checking:
+            bare = Unpacker((), (), list(self._arrays.values()))
+            return record(**{name: bare.unpack(body[name]) for name in body})
+        fields = {name: self.unpack(body[name]) for name in body}
+        check_types(kind, fields, field_types(record))
         return record(**fields)
