@@ -106,7 +106,8 @@ def _mixed(rows: int) -> Array:
     stride = next(
         s for s in itertools.count(1 + int(rows * GOLDEN_SHARE)) if math.gcd(s, rows) == 1
     )
-    numbers = np.arange(0, rows * stride, stride)
+    numbers = np.arange(rows)
+    numbers *= stride
     return np.remainder(numbers, rows, out=numbers).astype(np.int32)
 
 
