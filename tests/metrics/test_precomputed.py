@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from search_oracle import assert_exact
-from sklearn.neighbors import KNeighborsTransformer, NearestNeighbors
+from sklearn.neighbors import KNeighborsTransformer, NearestNeighbors, kneighbors_graph
 
 from nearkin.metrics import as_sparse, make_metric
 from nearkin.search import Searcher
@@ -38,6 +38,14 @@ def test_a_neighbour_graph_gives_what_scikit_learn_gives():
         ours.nearest(as_sparse(queries, True), 7)
     with pytest.raises(ValueError, match="only 5"):
         ours.nearest(ours.points, 6, own)
+
+
+def test_a_search_past_the_end_of_a_graph_finds_one_row_at_infinity():
+    graph = as_sparse(kneighbors_graph(ROWS, 4, mode="distance"), True)
+    found = searcher_for(graph).search(graph, 4, beyond=True, exclude=np.arange(200))
+    distances = found.distances.reshape(200, 5)
+    np.testing.assert_array_equal(distances[:, :4], np.sort(graph.data.reshape(200, 4)))
+    assert np.isposinf(distances[:, 4]).all()
 
 
 def test_what_is_no_table_of_distances_is_refused():

@@ -68,7 +68,8 @@ class Prepared:
         lengths = np.diff(found.starts)
         kth = found.distances[found.starts[:-1] + np.minimum(k, lengths) - 1]
         ends_tied = found.distances[found.starts[1:] - 1] <= kth * (1 + TIE_TOLERANCE)
-        return np.where(ends_tied & (lengths < self.index.size), lengths + 1, 0)
+        goes_on = (lengths < self.index.size) & (kth < np.inf)
+        return np.where(ends_tied & goes_on, lengths + 1, 0)
 
     def name_entries(self, rows: Ints) -> None:
         """Replace each row of this segment by the row that names its entry."""
