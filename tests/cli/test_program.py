@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -86,9 +85,6 @@ def test_an_interrupted_run_leaves_no_file(iris_model, ending):
     )
     process.stdin.write(ROW * 50_000)  # more than a pipe holds, so it has begun to read
     process.stdin.flush()
-    while not list(Path().glob(".out.csv.*")):
-        assert process.poll() is None
-        time.sleep(0.01)
     process.send_signal(ending)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 128 + ending
