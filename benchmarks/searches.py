@@ -15,6 +15,8 @@ CORES = len(os.sched_getaffinity(0))
 BRUTE = ("scikit-learn", "intelex", "faiss")
 TREES = ("scikit-learn", "scipy", "pykdtree")
 ONLY_SKLEARN = ("scikit-learn",)
+# On sparse rows it may be faster without `n_jobs`.
+EITHER_SKLEARN = ("scikit-learn", "scikit-learn, one job")
 
 
 def compiling(job):
@@ -57,11 +59,11 @@ class Search:
         """Libraries that only search are not charged for a vote."""
         settings = self.settings if self.peer_settings is None else self.peer_settings
         metric = settings.get("metric", "euclidean")
-        if peer in ("scikit-learn", "intelex"):
-            module = "sklearn.neighbors" if peer == "scikit-learn" else "sklearnex.neighbors"
+        if peer in (*EITHER_SKLEARN, "intelex"):
+            module = "sklearnex.neighbors" if peer == "intelex" else "sklearn.neighbors"
             Classifier = importlib.import_module(module).KNeighborsClassifier
             # Threads cost scikit-learn some 10 ms a call, which small jobs never win back.
-            n_jobs = CORES if self.rows * self.queries > 5e6 else None
+            n_jobs = CORES if self.rows * self.queries > 5e6 and "one job" not in peer else None
             return lambda: Classifier(self.k, **settings, n_jobs=n_jobs).fit(X, y).predict(Q)
         if peer == "scipy":
             p = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[metric]
@@ -173,9 +175,10 @@ METRICS = [
     *(_metric(name, _SETS, 10_000, 1_000) for name in ("hamming", "jaccard", "dice", "yule")),
     _metric("hamming", data.ratings(30), 10_000, 1_000, label="hamming-categories"),
     *(
-        _metric(m, data.documents, 20_000, 1_000, label=f"sparse-{m}")
-        for m in ("cosine", "l2", "l1")
+        _metric(m, data.documents, 20_000, 1_000, EITHER_SKLEARN, f"sparse-{m}")
+        for m in ("cosine", "euclidean", "manhattan")
     ),
+    Search("metric/sparse-k=200", data.documents, 20_000, 500, EITHER_SKLEARN, k=200),
     _metric("cosine", data.documents, 20_000, 10, label="sparse-10-queries"),
     _metric("levenshtein", data.strings(3, 14), 50_000, 2_000, ("rapidfuzz",), "short-strings"),
     _metric("levenshtein", data.strings(100, 400), 2_000, 200, ("rapidfuzz",), "long-strings"),
