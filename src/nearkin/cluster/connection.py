@@ -32,6 +32,8 @@ _LOCAL_SETTINGS = {
     "distributed.admin.tick.interval": "1s",
     # A worker that pauses for want of memory may wait for ever, where one that is ended says why.
     "distributed.worker.memory.pause": False,
+    # Dask gives up on a worker that is down 15 seconds after a death, and jobs then wait for ever.
+    "distributed.deploy.lost-worker-timeout": "1000h",
     # Within a machine, it soon pays for an idle worker to take over a shard.
     "distributed.scheduler.bandwidth": 300_000_000,
     "distributed.scheduler.work-stealing-interval": "250ms",
@@ -69,20 +71,19 @@ def local_cluster(
     workers: int | None = None, memory_limit: int | str = "auto"
 ) -> Iterator[LocalCluster]:
     """Whoever a scheduler admits can run code on it, so it asks for a key that is made here."""
-    with ExitStack() as cleanup:
-        with dask.config.set(_LOCAL_SETTINGS):
-            restore = _restoring([*dask.config.get(_SPAWN_ENVIRONMENT), "PYTHONHASHSEED"])
-            cleanup.callback(restore)
-            cluster = LocalCluster(
-                n_workers=thread_count(workers),
-                threads_per_worker=1,
-                memory_limit=memory_limit,
-                host=_LOOPBACK,
-                security=Security.temporary(),
-                dashboard_address=f"{_LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
+    with dask.config.set(_LOCAL_SETTINGS), ExitStack() as cleanup:
+        restore = _restoring([*dask.config.get(_SPAWN_ENVIRONMENT), "PYTHONHASHSEED"])
+        cleanup.callback(restore)  # a worker that is started again sets them again
+        cluster = LocalCluster(
+            n_workers=thread_count(workers),
+            threads_per_worker=1,
+            memory_limit=memory_limit,
+            host=_LOOPBACK,
+            security=Security.temporary(),
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
         restore()
         yield cleanup.enter_context(cluster)
 
