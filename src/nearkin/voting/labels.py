@@ -128,6 +128,8 @@ def _check_classes(distinct: Array, codes: Ints) -> None:
     kind = distinct.dtype.kind
     if kind in "biuUS":
         return
+    if kind == "c":
+        raise ValueError("Complex data not supported: a label is a whole number, a flag or text.")
     missing = (
         np.array(list(map(_is_missing, distinct)), bool) if kind == "O" else np.isnan(distinct)
     )
@@ -135,8 +137,8 @@ def _check_classes(distinct: Array, codes: Ints) -> None:
         raise _missing(int(missing[codes].argmax()))
     if kind == "O":
         distinct = np.array([value for value in distinct if isinstance(value, float | np.floating)])
-    if distinct.dtype.kind in "fc":
-        measured = distinct[np.isinf(distinct) | (distinct != distinct.real.round())]
+    if distinct.dtype.kind == "f":
+        measured = distinct[np.isinf(distinct) | (distinct != distinct.round())]
         if len(measured):
             what = "infinity" if np.isinf(measured[0]) else measured[0]
             raise ValueError(
