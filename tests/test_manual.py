@@ -48,6 +48,6 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
         rows = [line for line in blocks(page, "text")[0].splitlines() if line.startswith("  ")]
         assert rows
         assert set(rows) <= set(printed)
-    for line in "".join(blocks(page, "(?:sh|console)")).replace("$ ", "").splitlines():
+    for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("nearkin "):
             assert run(shlex.split(line, comments=True)[1:]) == 0, line

@@ -15,7 +15,7 @@ from nearkin.model import Model
 from nearkin.present.case import Case, read_truth
 from nearkin.present.explanation import Explanation
 from nearkin.present.records import records_of
-from nearkin.threads import spans
+from nearkin.threads import check_polars_threads, spans
 
 if TYPE_CHECKING:
     import polars as pl
@@ -86,6 +86,7 @@ class Explanations(Sequence[Explanation]):
 
         if per not in ("neighbor", "query"):
             raise ValueError(f'per must be "neighbor" or "query", not {per!r}.')
+        check_polars_threads()
         return (query_frame if per == "query" else neighbor_frame)(self.case, values)
 
     def __repr__(self) -> str:
@@ -159,6 +160,7 @@ def write_json(batches: Iterable[Explanations], file: BinaryIO) -> None:
     """One JSON list in UTF-8, with an explanation on each line, written as the batches come."""
     from nearkin.present.bulk_json import json_lines
 
+    check_polars_threads()
     before = b"[\n"
     for case in (piece for batch in batches for piece in batch._pieces(_CELLS_AS_JSON)):
         file.writelines([before, json_lines(case).str.join(",\n").item().encode()])
