@@ -69,8 +69,8 @@ def fit_peak(rows: int, columns: int, folder: Path) -> float:
     X, y = blobs(rows, columns, 0)
     np.save(folder / "X.npy", X)
     X, queries = np.load(folder / "X.npy", mmap_mode="r"), blobs(5_000, columns, 1)[0]
-    nearkin.KNeighborsClassifier().fit(X[:200_000], y[:200_000]).predict(queries)  # loads the code
-    X.sum()  # the caller's copy is now resident
+    # This loads the code, and makes the caller's copy resident.
+    nearkin.KNeighborsClassifier().fit(X, y).predict(queries)
     Path("/proc/self/clear_refs").write_text("5")  # restarts the peak
     before = resident("VmRSS")
     model = nearkin.KNeighborsClassifier().fit(X, y)
@@ -99,7 +99,9 @@ def memory(options: argparse.Namespace, folder: Path) -> None:
         for command, *more in (["predict"], ["explain", "--json"]):
             peak = in_a_new_process(command_peak, command, model, file.name, *more)
             print(f"{command} {rows:>12,} rows: peak {peak / MB:,.0f} MB", flush=True)
-    for rows, columns in ((4_000_000, 4), (2_000_000, 8), (250_000, 128), (1_000_000, 32)):
+    # The first is too small a table for the planner to put memory before speed.
+    for values, columns in ((16, 8), (64, 4), (64, 8), (64, 16), (64, 128), (64, 32)):
+        rows = values * 1_000_000 // columns
         ratio = in_a_new_process(fit_peak, rows, columns, folder)
         print(f"fit and predict {rows:,} x {columns}: peak {ratio:.2f} x the data", flush=True)
     large = folder / "large.nkn"
