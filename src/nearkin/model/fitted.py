@@ -48,7 +48,7 @@ class Model:
     vote_settings: VoteSettings
     ensemble: Ensemble | None = None
     tuning: Tuning | None = None
-    #: Where the model came from, in plain JSON values. No prediction depends on it.
+    #: Where the model came from, in plain JSON values. No answer to a new row depends on it.
     history: Mapping[str, Any] = field(default_factory=dict)
     calibration: Calibration | None = None  # holds only for these rows and this vote
 
