@@ -37,7 +37,8 @@ def check(data):
     is_given, detect_ids, alone = (choices.among([False, True]) for _ in range(3))
     cells = [choices.among(kind), *choices.several([*kind, None], 40)]
     cells += choices.text().split(",") if isinstance(kind[0], str) else []
-    columns = {name: cells} if alone else {name: cells, "b": np.arange(len(cells)) / 2}
+    series = pl.Series(cells)  # named afterwards, or an older Polars takes `*` for a pattern
+    columns = {name: series} if alone else {name: series, "b": np.arange(len(cells)) / 2}
     frame = pl.DataFrame(columns)
     with clear_refusals():
         settings = FeatureSettings(roles={key: role} if is_given else None, detect_ids=detect_ids)
