@@ -28,7 +28,7 @@ from nearkin.kernels.shelves import BLOCK, Shelf, lacking_at_most
 
 GROUP = 64  # the most queries that work together
 # The time to load a letter into a lane, over the time to run one word of all lanes past a letter.
-_LOAD_COST = 0.4
+_LOAD_COST = 1.2
 
 Group: TypeAlias = tuple[int, int]  # the first query on its shelf, and the one past the last
 

@@ -70,7 +70,9 @@ class Partition:
         """Where each cell starts, the rows cell by cell, and the walls between the cells."""
         if self.count == 1:
             no_walls = np.zeros((1, 2, self.padded), np.float32)
-            order = _mixed(placement.rows) if shuffled else np.arange(placement.rows)
+            order = (
+                _mixed(placement.rows) if shuffled else np.arange(placement.rows, dtype=np.int32)
+            )
             return np.array([0, placement.rows]), order, no_walls
         homes = np.empty(placement.rows, np.int32)
         margins = np.full((self.count, self.padded), np.inf, np.float32)
@@ -85,9 +87,9 @@ class Partition:
         placement.run(work, len(homes), 1, locating_cost(placement.columns, self.count))
         walls = self._walls(margins, placement.embedding.norm)
         if not shuffled:
-            return *sort_into_groups(homes, self.count), walls
+            return *sort_into_groups(homes, self.count, np.int32), walls
         mixed = _mixed(placement.rows)
-        starts, order = sort_into_groups(homes[mixed], self.count)
+        starts, order = sort_into_groups(homes[mixed], self.count, np.int32)
         return starts, mixed[order], walls
 
     def _walls(self, margins: Array, norm: formulas.Formula) -> Array:

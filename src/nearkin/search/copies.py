@@ -60,9 +60,11 @@ class Copies:
         return self.members[self.starts[group] : self.starts[group + 1]]
 
 
-def sort_into_groups(group_of: Array, groups: int) -> tuple[Ints, Ints]:
+def sort_into_groups(
+    group_of: Array, groups: int, dtype: type[np.signedinteger] = np.int64
+) -> tuple[Ints, Array]:
     """Where each group starts, and the row numbers group by group."""
-    starts, order = np.zeros(groups + 2, np.int64), np.empty(len(group_of), np.int64)
+    starts, order = np.zeros(groups + 2, np.int64), np.empty(len(group_of), dtype)
     group_rows(group_of.astype(np.int32, copy=False), starts, order)
     return starts[:-1], order
 

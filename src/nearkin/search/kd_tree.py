@@ -43,6 +43,7 @@ class KdTree(Index):
         coordinates, errors = self._embedding.place(points, n_jobs)
         self._row_error = float(errors.max()) if self._embedding.lift else 0.0
         self._columns = coordinates.shape[1]
+        self._is_large = coordinates.nbytes > MOST_COPIED_BYTES
         self._dimension = workload.dimension if workload else self._columns
         self._visits: float | None = None
         self._keys_are_exact = self._embedding.is_the_metric and self._columns <= SEQUENTIAL
@@ -105,7 +106,8 @@ class KdTree(Index):
         return embedding
 
     def _leaf_rows(self) -> int:
-        return PANEL_ROWS * min(3, (self._columns + 1) // 2)
+        """A large table gets larger leaves, since its nodes would otherwise weigh on memory."""
+        return PANEL_ROWS * min(3, (self._columns + 1) // 2 + self._is_large)
 
     def _gains(self) -> Floats:
         """How much a unit of each column counts, so that splits follow the metric."""

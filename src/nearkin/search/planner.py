@@ -92,6 +92,7 @@ class Planner:
             # A sample misjudges some data by far, so the tree is tried before it is trusted.
             self._visits = index.try_out(asked, k)
             if rivals[0].cost < queries * index.query_cost(k):
+                del index  # before its rival takes up memory
                 return Plan(rivals[0].build(), rivals[0].reason)
         return Plan(index, best.reason)
 
