@@ -25,7 +25,7 @@ from nearkin.kernels.processor import host
 SLACK = 2.0**-19
 # (r + e)^2 <= r^2 (1 + t) + e^2 (1 + 1/t) for any t. It is tight at t = e / r, which is about this.
 _TYPICAL_ERROR = 1 / 48
-_ONE_BLOCK = 1 << 24
+ONE_BLOCK = 1 << 24
 
 
 class Rounded(NamedTuple):
@@ -39,7 +39,7 @@ class Rounded(NamedTuple):
 class Coding(ABC):
     word_bytes: int  # the columns of one row that lie side by side
     sum_type = I32
-    block_words = _ONE_BLOCK  # words that may be added up before the sums are widened
+    block_words = ONE_BLOCK  # words that may be added up before the sums are widened
     largest_code = 127
     longest_half: float = math.inf  # a bound on the length of the codes behind one 16-bit sum
     row_shift = query_shift = 0  # added to codes that an instruction takes as unsigned

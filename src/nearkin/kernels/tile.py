@@ -8,7 +8,7 @@ each query's least value, which usually shows at a glance that a whole block can
 import math
 from typing import Any
 
-from nearkin.kernels.codings import Coding, coding_for
+from nearkin.kernels.codings import ONE_BLOCK, Coding, coding_for
 from nearkin.kernels.lanes import (
     F32,
     I8,
@@ -53,7 +53,10 @@ def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -
                     total.set(coding.accumulate(total.get(), repeated.viewed_as(I8), row))
         return [joined([coding.widen(total.get()) for total in own_sums]) for own_sums in sums]
 
-    totals = [Variable(total) for total in block_totals(code.constant(I64, 0))]
+    first_totals = block_totals(code.constant(I64, 0))
+    if coding.block_words == ONE_BLOCK:
+        return first_totals
+    totals = [Variable(total) for total in first_totals]
     with code.loop(coding.block_words, words, coding.block_words) as block:
         for total, more in zip(totals, block_totals(block), strict=True):
             total.set(total.get() + more)
