@@ -11,7 +11,7 @@ from benchmarks import data
 from nearkin import KNeighborsClassifier
 from nearkin.voting import WEIGHTINGS
 
-CORES = len(os.sched_getaffinity(0))
+CORES = os.process_cpu_count()
 BRUTE = ("scikit-learn", "intelex", "faiss")
 TREES = ("scikit-learn", "scipy", "pykdtree")
 ONLY_SKLEARN = ("scikit-learn",)

@@ -15,7 +15,7 @@ class RowError(ValueError):
         return str(self.args[0])
 
     @classmethod
-    def of(cls, row: int, problem: str, counted_from: int = 0) -> "RowError":
+    def of(cls, row: int, problem: str, counted_from: int = 0) -> RowError:
         """With the message "Row 7" and then the problem."""
         return cls(f"Row {row + counted_from}{problem}", row, problem)
 

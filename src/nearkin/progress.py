@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeAlias
 
-Advance: TypeAlias = Callable[[int], None]
-Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
+type Advance = Callable[[int], None]
+type Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 COMPILING = "Compiling for this processor, once"
 

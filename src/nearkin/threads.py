@@ -12,19 +12,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from typing import TypeVar
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None = None) -> int:
     """The threads to use: None means all that the process may use, and -2 all but one."""
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count() or 1
     allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
-    usable = min(cores or 1, int(allowed)) if allowed.isdigit() and int(allowed) else cores or 1
+    usable = min(cores, int(allowed)) if allowed.isdigit() and int(allowed) else cores
     return usable if n_jobs is None else max(1, usable + 1 + n_jobs)
 
 
@@ -68,7 +64,7 @@ def _polars_answers(forks: int) -> bool:
     return not trial.is_alive()
 
 
-def run_all(
+def run_all[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None, *, long: bool = False
 ) -> list[Result]:
     """`work` applied to each job, in order. The first error stops the jobs not yet begun."""

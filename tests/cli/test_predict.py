@@ -126,8 +126,8 @@ def test_sets_cover_the_true_label(nearkin):
     nearkin(f"train train.csv {FIXED} --calibrate 0.4 -o m.nkn")
     found = nearkin("predict m.nkn new.csv --coverage 0.9")
     sets = [labels.split("|") for labels in found.column("set")]
-    assert all(map(list.__contains__, sets, found.column("prediction")))
-    assert np.mean(list(map(list.__contains__, sets, glass["type"][1::2]))) > 0.8
+    assert all(map(list.__contains__, sets, found.column("prediction"), strict=True))
+    assert np.mean(list(map(list.__contains__, sets, glass["type"][1::2], strict=True))) > 0.8
     assert np.mean(list(map(len, sets))) < 5
 
 

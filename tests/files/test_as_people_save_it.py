@@ -6,6 +6,7 @@ import io
 import lzma
 import sys
 import zipfile
+from compression import zstd
 from datetime import datetime
 
 import polars as pl
@@ -14,11 +15,6 @@ from polars.testing import assert_frame_equal
 
 from nearkin import KNeighborsClassifier
 from nearkin.files import read_batches, read_table, read_whole, streams
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 HEADER = "id,name,day,price,share,label\n"
 BODY = """\

@@ -221,7 +221,7 @@ def test_a_condensed_model_keeps_its_space_and_votes_by_one_neighbour(tmp_path):
         assert model.score(frame, y) == 1
         distances = model.kneighbors(frame[:5], model.n_samples_fit_)[0]
         among_all = whole.kneighbors(frame[:5], len(y))[0]
-        assert all(map(np.all, map(np.isin, distances, among_all)))
+        assert all(map(np.all, map(np.isin, distances, among_all, strict=True)))
     assert whole.condensed("wilson").n_neighbors == 7
 
 

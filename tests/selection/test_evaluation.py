@@ -39,7 +39,7 @@ def test_the_figures_are_scikit_learns():
     )
     np.testing.assert_allclose(
         [(one.precision, one.recall, one.f1, one.rows) for one in found.per_class],
-        np.transpose(metrics.precision_recall_fscore_support(truth, said)),
+        np.transpose(metrics.precision_recall_fscore_support(truth, said, average=None)),
     )
     wilson = binomtest(found.correct, found.total).proportion_ci(method="wilson")
     assert found.interval == pytest.approx(tuple(wilson))

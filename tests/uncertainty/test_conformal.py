@@ -23,7 +23,7 @@ def trials(data, k, coverage, fitted, repeats=40, per_class=False):
         fit, (held, test) = order[:fitted], np.array_split(order[fitted:], 2)
         model = KNeighborsClassifier(k).fit(X[fit], y[fit]).calibrate(X[held], y[held])
         sets = model.predict_set(X[test], coverage, per_class=per_class)
-        assert all(map(set.__contains__, sets, model.predict(X[test])))
+        assert all(map(set.__contains__, sets, model.predict(X[test]), strict=True))
         results += [
             (label, label in one, len(one)) for label, one in zip(y[test], sets, strict=True)
         ]
@@ -93,7 +93,10 @@ def test_training_rows_are_refused_but_honest_copies_are_not(calibrated):
         calibrated.calibrate(DIGITS[0][:200], DIGITS[1][:200])
     X, y = np.random.default_rng(0).integers(0, 3, (600, 2)), np.arange(600) % 2
     model = KNeighborsClassifier().fit(X[:300], y[:300]).calibrate(X[300:], y[300:])
-    assert np.mean(list(map(set.__contains__, model.predict_set(X[300:]), y[300:]))) >= 0.9
+    assert (
+        np.mean(list(map(set.__contains__, model.predict_set(X[300:]), y[300:], strict=True)))
+        >= 0.9
+    )
 
 
 def test_bad_arguments_are_refused(calibrated):

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from nearkin.jobs.sharding import Partitioned
     from nearkin.model import Model
 
-_Rows = TypeVar("_Rows", bound="Labelled")
 
 _DATA = "A file, - for standard input, a database URL, or iris, glass, penguins or points."
 _ROLES = ("number", "category", "ordered", "date", "text", "id", "ignored")
@@ -58,7 +57,7 @@ def on_cluster(scheduler: str | None, threads: int | None) -> AbstractContextMan
     return connect(scheduler, workers=threads)
 
 
-def open_model(path: str) -> "Model":
+def open_model(path: str) -> Model:
     from nearkin.cluster import load_model
 
     try:
@@ -94,7 +93,7 @@ class Reading:
     no_header: Annotated[bool, _reading("--no-header", None, "No row names the columns.")] = False
 
     @property
-    def options(self) -> "ReadOptions":
+    def options(self) -> ReadOptions:
         from nearkin.files import ReadOptions
 
         if self.encoding in ("onehot", "effect", "autoencoder"):
@@ -148,20 +147,20 @@ class Labelling:
         bool, _column("--many-classes", None, "Accept a label that differs in nearly every row.")
     ] = False
 
-    def read(self, data: str, reading: Reading, keep_text: bool = False) -> "Labelled":
+    def read(self, data: str, reading: Reading, keep_text: bool = False) -> Labelled:
         """The labelled rows of DATA. Whatever was left out is noted at once."""
         from nearkin.jobs.labelled import read_labelled
 
         options = replace(reading.options, keep_text=keep_text)
         return _noted(read_labelled(data, self._columns(), options))
 
-    def read_partitioned(self, data: str, reading: Reading) -> "Partitioned":
+    def read_partitioned(self, data: str, reading: Reading) -> Partitioned:
         """The same, left on the cluster."""
         from nearkin.jobs.sharding import read_partitioned
 
         return _noted(read_partitioned(data, self._columns(), reading.options))
 
-    def _columns(self) -> "Columns":
+    def _columns(self) -> Columns:
         from nearkin.jobs.labelled import Columns
 
         return Columns(
@@ -175,12 +174,12 @@ class Labelling:
         )
 
 
-def _noted(rows: _Rows) -> _Rows:
+def _noted[Rows: Labelled](rows: Rows) -> Rows:
     messages.note(f"{rows.file.source}: {note}" for note in rows.file.notes)
     return rows
 
 
-def _role(given: str) -> tuple[str, "GivenRole"]:
+def _role(given: str) -> tuple[str, GivenRole]:
     column, _, role = given.rpartition("=")
     if column and "," in role:
         return column, [level.strip() for level in role.split(",")]
@@ -204,7 +203,7 @@ class Asking:
         str | None, option("--id", "COLUMN", "Names the rows. Default: the model's ID column.")
     ] = None
 
-    def queries(self, model: "Model", data: str | None, reading: Reading) -> "Queries":
+    def queries(self, model: Model, data: str | None, reading: Reading) -> Queries:
         from nearkin.jobs.queries import Queries
 
         return Queries(model, data, reading.options, self.row or (), self.id)

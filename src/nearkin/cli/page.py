@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from rich.console import Console, RenderableType
 from rich.text import Text
@@ -11,7 +10,7 @@ from rich.text import Text
 from nearkin.escaping import printable
 
 #: A value, or a value and its style.
-Piece: TypeAlias = object | tuple[object, str]
+type Piece = object | tuple[object, str]
 
 _PIPED_WIDTH, _WIDEST_PROSE, _NARROWEST_COLUMN = 120, 100, 8
 _WIDEST_PIPED_TABLE = 200
@@ -73,7 +72,9 @@ class Page:
             if widths[widest] <= _NARROWEST_COLUMN:
                 break
             widths[widest] = min(widths[widest] - 1, room)
-        self._lines(Text.assemble(*map(_fitted, line, widths, align)) for line in lines)
+        self._lines(
+            Text.assemble(*map(_fitted, line, widths, align, strict=False)) for line in lines
+        )
 
     def show(self, renderable: RenderableType) -> None:
         self._console.print(renderable)

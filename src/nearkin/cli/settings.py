@@ -62,7 +62,7 @@ class Distance:
             "encoding": self.categories,
         }
 
-    def fixed(self, command: str, usual_k: int) -> "tuple[int, FeatureSettings]":
+    def fixed(self, command: str, usual_k: int) -> tuple[int, FeatureSettings]:
         """For a command that tunes nothing, and takes the library's default for what is open."""
         from nearkin.selection import TuningSettings
 
@@ -116,7 +116,7 @@ class Learning(Distance):
     ] = None
     seed: Annotated[int, _fixed("--seed", "N", "For every random choice. Default: 0.", min=0)] = 0
 
-    def recipe(self, rows: "Labelled", folds: "Folds | None", threads: int | None) -> "Recipe":
+    def recipe(self, rows: Labelled, folds: Folds | None, threads: int | None) -> Recipe:
         """Classes that the options name are looked up in `rows`."""
         from nearkin.jobs.training import Recipe
         from nearkin.selection import TuningSettings
@@ -161,7 +161,7 @@ class Folding:
         ),
     ] = False
 
-    def given(self) -> "Folds | None":
+    def given(self) -> Folds | None:
         from nearkin.selection import Folds
 
         if not (self.folds or self.repeats or self.time_ordered):
@@ -180,7 +180,7 @@ class Revoting:
     ties: Annotated[str | None, _revote("--ties", "RULE", _TIES)] = None
     tie_break: Annotated[str | None, _revote("--tie-break", "RULE", _TIE_BREAK)] = None
 
-    def load(self, path: str) -> "Model":
+    def load(self, path: str) -> Model:
         model = open_model(path)
         if self.k and self.k > len(model):
             raise ValueError(f"--k is {self.k:,}, but {path} has only {len(model):,} rows.")

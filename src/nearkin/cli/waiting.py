@@ -79,7 +79,7 @@ class _Display:
             self._live = None
 
 
-def _start_live() -> "Live":
+def _start_live() -> Live:
     from rich.console import Console
     from rich.live import Live
 
@@ -89,7 +89,7 @@ def _start_live() -> "Live":
     return live
 
 
-def _bars(tasks: list[_Task]) -> "Table":
+def _bars(tasks: list[_Task]) -> Table:
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text

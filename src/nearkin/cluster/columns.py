@@ -7,7 +7,7 @@ up to `_HASHES` values, and to about 0.4% beyond.
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,8 +19,6 @@ from nearkin.features import FeatureSettings, Role, Schema, Table
 from nearkin.features.frames import as_polars, as_text, ordered_places
 from nearkin.features.guesses import Census, filled_cells
 from nearkin.features.roles import assign_roles, given_roles, levels_of
-
-Measure = TypeVar("Measure")
 
 _HASHES = 1 << 16
 _MARGIN = 0.98  # five standard errors
@@ -52,13 +50,13 @@ class _Sketch(NamedTuple):
     hashes: Array  # the smallest, in order
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "_Sketch":
+    def of(cls, cells: pl.Series) -> _Sketch:
         # As text, since one partition may have floats where another has integers.
         values = filled_cells(cells)
         return cls(len(values), np.unique(as_text(values).hash().to_numpy())[:_HASHES].copy())
 
     @classmethod
-    def merge(cls, parts: list["_Sketch"]) -> "_Sketch":
+    def merge(cls, parts: list[_Sketch]) -> _Sketch:
         hashes = np.unique(np.concatenate([part.hashes for part in parts]))
         return cls(sum(part.filled for part in parts), hashes[:_HASHES])
 
@@ -85,7 +83,7 @@ def _union(parts: list[pl.Series]) -> pl.Series:
     return pl.concat(parts).unique()
 
 
-def _over_columns(
+def _over_columns[Measure](
     training: Training,
     schema: Schema,
     places: list[int],

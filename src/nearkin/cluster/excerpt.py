@@ -84,7 +84,7 @@ def excerpt_for(model: ShardedModel, queries: Points, output: int) -> tuple[Mode
         Searcher(rows.points, rows.features.metric),
         shards.settings,
         found=found.by_place()._replace(rows=places(entries.rows)),
-        copies={int(group[0]): group for group in map(places, copies)},
+        copies={int(places(group[0])): places(group) for group in copies},
     )
     whole: dict[str, Any] = {"whole_votes": model.votes, "whole_spacing": model.spacing}
     return _Excerpt(rows.features, replay, rows.outputs, settings, **whole), rows.numbers
@@ -114,7 +114,7 @@ class _Excerpt(Model):
 
     @cached_property
     def votes(self) -> list[Vote]:
-        return list(map(Vote.among, self.whole_votes, self.outputs))
+        return list(map(Vote.among, self.whole_votes, self.outputs, strict=True))
 
     @cached_property
     def spacing(self) -> Spacing:

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from dask.dataframe.utils import make_meta
@@ -22,7 +22,7 @@ from nearkin.cluster.tasks import constant, current_client
 from nearkin.model import Model
 
 #: From a model, the rows of a partition and its number, to arrays with a row for each.
-Answering: TypeAlias = Callable[[Model, Any, int], Sequence[Array]]
+type Answering = Callable[[Model, Any, int], Sequence[Array]]
 
 
 def beside(X: Any, model: Model, answer: Answering, names: Sequence[Array] | None) -> list[Any]:

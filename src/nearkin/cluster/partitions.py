@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from dask.sizeof import sizeof
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _CELLS_IN_A_PARTITION = 1 << 24
 _FINEST_CUT = 64  # the most parts into which a partition is cut for the sake of idle threads
-_Stamp: TypeAlias = tuple[int, int]  # a file's size, and when it was written
+type _Stamp = tuple[int, int]  # a file's size, and when it was written
 
 
 @dataclass(frozen=True, eq=False)

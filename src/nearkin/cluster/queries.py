@@ -3,13 +3,11 @@
 A Dask frame or series gets one back, with its own index. All else gets a Dask array.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -40,9 +38,6 @@ from nearkin.metrics import Points
 from nearkin.model import Answers, Model
 from nearkin.model.results import labels_of
 from nearkin.voting import check_k
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def predict(model: Model, X: Any) -> Any:
@@ -75,7 +70,7 @@ def score(
     return float(right / total)
 
 
-def in_order(
+def in_order[Item, Result](
     work: Callable[[Model, Item], Result], model: Model, items: Iterable[Item]
 ) -> Iterator[Result]:
     """`work(model, item)` on the client's workers, reading only a little ahead of the results."""
@@ -113,7 +108,7 @@ class _Nearest(NamedTuple):
         return model.finding(points, self.k)
 
 
-_Question: TypeAlias = _Votes | _Nearest
+type _Question = _Votes | _Nearest
 
 
 def _lazily(

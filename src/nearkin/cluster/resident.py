@@ -10,7 +10,7 @@ from distributed import Client, Future, wait
 from nearkin.cluster.tasks import Task, compute, current_client, large_graphs_allowed, task
 from nearkin.model import Model
 
-_sent: WeakKeyDictionary[Model, "Resident"] = WeakKeyDictionary()
+_sent: WeakKeyDictionary[Model, Resident] = WeakKeyDictionary()
 
 
 class Resident:
@@ -28,7 +28,7 @@ class Resident:
         client = current_client()
         return list(map(dask.delayed, self._futures(client))) if client else self._recipes
 
-    def borrowed(self) -> "Resident":
+    def borrowed(self) -> Resident:
         """For a task to take. It names the values, where their recipes might hold all rows."""
         return Resident(self.values())
 

@@ -1,7 +1,5 @@
 """A model whose training rows stay on the workers, in shards."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass

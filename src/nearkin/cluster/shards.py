@@ -4,12 +4,10 @@ A shard is an ordinary model of consecutive training rows, under the features of
 back its own nearest rows with their labels, so nothing but it ever holds its rows or its labels.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.sizeof import sizeof
@@ -23,8 +21,6 @@ from nearkin.model import Model, SearchSettings, TrainingRows
 from nearkin.search import Neighbors, merge
 from nearkin.search.neighbors import chain, trim
 from nearkin.voting import Reach, Voters
-
-Result = TypeVar("Result")
 
 _WITH_ITS_INDEX = 1.4  # times the bytes of the points
 _MORE_COPIES = 16  # times as many are allowed for, in each further search
@@ -126,7 +122,7 @@ class Shards:
     settings: SearchSettings
     name: str  # tells the files of one fit from those of another
 
-    def gathered(
+    def gathered[Result](
         self, work: Callable[..., Result], *inputs: Task, **values: object
     ) -> list[Result]:
         """`work(shard, *inputs, **values)` for each shard, now."""
@@ -161,7 +157,7 @@ def _merge(parts: list[Found], reach: Reach) -> Found | None:
     if parts[0] is None:
         return None
     firsts = np.cumsum([0, *(len(part.neighbors.rows) for part in parts)])
-    placed = list(map(Found.by_place, parts, firsts))
+    placed = list(map(Found.by_place, parts, firsts, strict=False))
     best = merge(placed, reach.k, ties=reach.ties, beyond=reach.beyond)
     rows = np.concatenate([part.neighbors.rows for part in parts])[best.rows]
     labels = np.concatenate([part.labels for part in parts], axis=1).take(best.rows, axis=1)

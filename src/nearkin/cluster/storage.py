@@ -68,14 +68,16 @@ def load_sharded(source: Source) -> ShardedModel:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         name, total = manifest["name"], int(manifest["rows"])
         extents = [Extent(*map(int, extent)) for extent in manifest["shards"]]
-        outputs = tuple(map(_whole, head.outputs, manifest["sizes"], manifest["masses"]))
+        outputs = tuple(
+            map(_whole, head.outputs, manifest["sizes"], manifest["masses"], strict=True)
+        )
         voting = {int(voters.sizes.sum()) for voters in outputs}
         is_sound = (
             _NAME.fullmatch(name)
             and len(outputs) == len(head.outputs)
             and voting == {sum(extent.voting for extent in extents)}
         )
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except ValueError, TypeError, KeyError, OverflowError:
         is_sound = False
     if not is_sound:
         raise _damaged(folder / MANIFEST, "its counts do not fit the model")
@@ -162,7 +164,7 @@ def _load_shard(classes: list[Array], path: Path, extent: Extent) -> Shard:
         )
     model = files.load_model(path)
     own = [voters.classes for voters in model.outputs]
-    alike = len(own) == len(classes) and all(map(np.array_equal, own, classes))
+    alike = len(own) == len(classes) and all(map(np.array_equal, own, classes, strict=True))
     if not alike or len(model.rows.searcher) != extent.voting:
         raise _damaged(path, "it is not the shard that belongs there")
     return Shard(model, extent.first_row)

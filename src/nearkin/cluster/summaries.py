@@ -5,7 +5,7 @@ the summary is added up in the very blocks of rows that one machine would use, a
 bit for bit.
 """
 
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class _Unfinished(NamedTuple):
 
 
 #: By the first row of each block: its summary, or those of its rows that have been met so far.
-Blocks: TypeAlias = dict[int, Summary | _Unfinished]
+type Blocks = dict[int, Summary | _Unfinished]
 
 
 def summary_of(training: Training, schema: Schema) -> Summary:

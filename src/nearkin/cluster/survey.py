@@ -5,8 +5,6 @@ census of each whole column that may be a key. Levels and classes come from ever
 plain numbers need no roles to be read, so the same pass sums them up.
 """
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -8,14 +8,14 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 import dask
 from dask import task_spec
 from distributed import Client, get_client
 
 #: A `dask.delayed` value, or one from `inline`.
-Task: TypeAlias = Any
+type Task = Any
 
 _MERGED_AT_ONCE = 8
 

@@ -156,7 +156,7 @@ class KNeighborsClassifier(NeighborsEstimator):
     @property
     def model_(self) -> Model:
         """The fitted model, voting as the parameters now say."""
-        if all(map(is_, _read_parameters(self), self._fitted_parameters)):
+        if all(map(is_, _read_parameters(self), self._fitted_parameters, strict=False)):
             return self._model
         model = super().model_
         for name, fitted in zip(_FEATURE_NAMES, self._fitted_parameters, strict=False):

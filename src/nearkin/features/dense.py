@@ -6,8 +6,6 @@ random would have on average. So blanks make a row no closer to others than chan
 yet it is at 0 from its copy.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """From a Table to points. An Encoder is small: it holds no training row, so it travels well."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import cast
 

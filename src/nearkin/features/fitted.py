@@ -1,7 +1,5 @@
 """Features: everything that was decided from the training rows, replayed on any others."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from nearkin.features.frames import check_readable
 from nearkin.features.schema import Role
 from nearkin.features.text import is_prose
 
-Guess: TypeAlias = tuple[Role, str]  # with the reason
+type Guess = tuple[Role, str]  # with the reason
 
 # Names are matched as lower-case words with single spaces: "customerID" is "customer id".
 _KEY_NAME = re.compile(

@@ -1,7 +1,5 @@
 """Turns whatever X is into a Table. Arrays get there without importing Polars or SciPy."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterable
 from typing import Any

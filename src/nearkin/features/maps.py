@@ -1,7 +1,6 @@
 """Learned maps of the dense block: only arrays, and the same bits for a row in any batch."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -45,4 +44,4 @@ class Network:
         return vectors
 
 
-Map: TypeAlias = ColumnWeights | Projection | Network
+type Map = ColumnWeights | Projection | Network

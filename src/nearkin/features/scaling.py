@@ -1,7 +1,5 @@
 """Scalings of number columns. Each works cell by cell, so a row is the same in any batch."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -64,7 +64,7 @@ class Schema:
     def categories(self) -> list[int]:
         return self.places(Role.CATEGORY) if self.listed else []
 
-    def with_sorted_levels(self) -> "Schema":
+    def with_sorted_levels(self) -> Schema:
         """The schema that one fit would give, after levels were appended."""
         listed = list(self.listed)
         for place in self.categories:

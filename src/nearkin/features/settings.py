@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from nearkin.arrays import Array
 from nearkin.metrics.catalog import MINKOWSKI_NAMES
@@ -12,9 +12,9 @@ ENCODINGS = ("onehot", "effect", "autoencoder")
 #: Those that take their parameters from the training rows, unless the user gives them.
 LEARNING_METRICS = ("seuclidean", "mahalanobis", "rbf")
 
-Scale: TypeAlias = str | Sequence[float] | Array | None
+type Scale = str | Sequence[float] | Array | None
 #: A column's name or place -> the name of a role, or the levels of an ordered category, in order.
-Roles: TypeAlias = Mapping[str, str | Sequence[object]] | Mapping[int, str | Sequence[object]]
+type Roles = Mapping[str, str | Sequence[object]] | Mapping[int, str | Sequence[object]]
 
 _SHIFT_BLIND = frozenset(
     {"auto", "gower", "nan_euclidean", "sqeuclidean", *LEARNING_METRICS, *MINKOWSKI_NAMES}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 #: Rows as the user gave them. A list of strings is kept as a 1-D array of objects.
-Originals: TypeAlias = "Array | csr_array | Objects | pl.DataFrame"
+type Originals = Array | csr_array | Objects | pl.DataFrame
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -26,7 +25,7 @@ from nearkin.files.options import WHITESPACE
 from nearkin.files.streams import ChunkStream
 from nearkin.files.table import Table
 
-_Schema: TypeAlias = dict[str, type[pl.DataType]]
+type _Schema = dict[str, type[pl.DataType]]
 
 _QUOTE, _NEWLINE = b'"\n'
 _MOST_LINES_IN_CELL = 1000

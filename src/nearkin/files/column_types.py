@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import compress
 from math import isnan
-from typing import TypeAlias
 
 import polars as pl
 
@@ -17,7 +16,7 @@ from nearkin.files.options import ReadOptions
 from nearkin.files.table import Table
 from nearkin.files.text_columns import exact_text, tidy_text
 
-_Columns: TypeAlias = dict[str, pl.Series]
+type _Columns = dict[str, pl.Series]
 
 _SAMPLE_ROWS = 32
 _EXACT_INTEGERS = 2**53

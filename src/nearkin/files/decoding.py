@@ -60,7 +60,7 @@ def _find_encoding(chunk: bytes, note: Callable[[str], None]) -> str:
     cells = max(zip(*readings, strict=False), key=lambda cells: len(set(cells)))
     taken = next((name for name in _TAKEN if name in likely), None)
     if taken is None or len(set(cells)) > 1:
-        choices = map("--encoding {} if it says {!r:.60}".format, likely[:3], cells)
+        choices = map("--encoding {} if it says {!r:.60}".format, likely[:3], cells, strict=False)
         raise ValueError(
             f"its encoding is in doubt; save it as UTF-8, or give {', '.join(choices)}"
         )

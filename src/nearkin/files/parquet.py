@@ -33,7 +33,7 @@ class ParquetRows:
     files: list[Path]
 
     @classmethod
-    def open(cls, source: Path | bytes) -> "ParquetRows":
+    def open(cls, source: Path | bytes) -> ParquetRows:
         with _as_parquet():
             if isinstance(source, Path) and source.is_dir():
                 parts = parquet_files(source)

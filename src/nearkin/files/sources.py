@@ -3,13 +3,12 @@
 import os
 import re
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import unquote
 
 from nearkin import datasets
 from nearkin.escaping import printable
 
-Source: TypeAlias = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 
 _URL = re.compile(r"[A-Za-z][\w+:.-]+://")

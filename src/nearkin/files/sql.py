@@ -65,7 +65,7 @@ def _parse_url(text: str) -> sa.URL:
         raise ValueError("write an @ in the password as %40")
     try:
         return sa.make_url(re.sub("^postgres:", "postgresql:", text))
-    except (ValueError, sa.exc.ArgumentError):
+    except ValueError, sa.exc.ArgumentError:
         raise ValueError("it is not a URL like postgresql://user:password@host/database") from None
 
 

@@ -6,7 +6,7 @@ A step that has nothing to change hands on the very chunk that it got, to save c
 import io
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from nearkin.files.limits import MAX_LINE_BYTES
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-Chunks: TypeAlias = Iterator[bytes]
+type Chunks = Iterator[bytes]
 
 CHUNK_BYTES = BLOCK_BYTES = 1 << 22
 
@@ -39,7 +39,7 @@ class ChunkStream(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         room = memoryview(buffer)
         piece = self._take(len(room))
         room[: len(piece)] = piece

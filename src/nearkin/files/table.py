@@ -32,7 +32,7 @@ class Table:
     """The columns that the file stores as integers and that were asked for as text."""
 
     @classmethod
-    def numbered(cls, frame: pl.DataFrame, first_row: int) -> "Table":
+    def numbered(cls, frame: pl.DataFrame, first_row: int) -> Table:
         return cls(frame, pl.int_range(first_row, first_row + frame.height, eager=True))
 
     def place(self, index: int) -> str:
@@ -43,13 +43,13 @@ class Table:
         """A column of the frame with the type that it had in the file, for writing it back."""
         return column.cast(self.integers.get(column.name, column.dtype))
 
-    def filter(self, keep: pl.Series) -> "Table":
+    def filter(self, keep: pl.Series) -> Table:
         as_typed = None if self.as_typed is None else self.as_typed.filter(keep)
         return replace(
             self, frame=self.frame.filter(keep), rows=self.rows.filter(keep), as_typed=as_typed
         )
 
-    def noting(self, note: str) -> "Table":
+    def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, note))
 
 

@@ -27,7 +27,7 @@ def unpacked(chunks: Chunks, limited: bool) -> Chunks:
             yield from chain([start], chunks)
         else:
             yield from _within_limit(as_chunks(stream), source) if limited else as_chunks(stream)
-    except (ValueError, MemoryError):
+    except ValueError, MemoryError:
         raise
     except Exception as error:  # each decompressor has error types of its own
         raise ValueError(f"it is damaged, locked or cut short ({error})") from None

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import polars as pl
 
@@ -21,7 +21,7 @@ from nearkin.files.sources import STANDARD_STREAM, Source, describe_source
 from nearkin.files.table import Table
 from nearkin.threads import check_polars_threads
 
-_Writer: TypeAlias = Callable[[Iterator[pl.DataFrame], BinaryIO], None]
+type _Writer = Callable[[Iterator[pl.DataFrame], BinaryIO], None]
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_LENGTH = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15

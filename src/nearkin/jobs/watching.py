@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TypeVar
 
 from nearkin import progress
 from nearkin.files.sources import STANDARD_STREAM, Source
 
-_Batch = TypeVar("_Batch", bound=Sized)
-
 
 @contextmanager
-def watching(doing: str, batches: Iterable[_Batch], target: Source) -> Iterator[Iterator[_Batch]]:
+def watching[Batch: Sized](
+    doing: str, batches: Iterable[Batch], target: Source
+) -> Iterator[Iterator[Batch]]:
     """There is none on standard output, where a bar would cut through the rows."""
 
-    def counting(batch: _Batch) -> _Batch:
+    def counting(batch: Batch) -> Batch:
         advance(len(batch))
         return batch
 

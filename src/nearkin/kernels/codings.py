@@ -9,8 +9,6 @@ Each coding fills in these terms so that this implies `norm(query - row) > reach
 docs/architecture.md has the proof. All methods run at compile time.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 from abc import ABC, abstractmethod

@@ -5,12 +5,9 @@ is written once. The order of additions depends on the number of columns alone. 
 `SEQUENTIAL` columns it is left to right, and then a pair and a panel agree to the last bit.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from nearkin.kernels.lanes import F64, I64, Code, Lanes, Memory, Variable, maximum, minimum
 
@@ -18,9 +15,9 @@ SEQUENTIAL = 16
 PANEL_ROWS = 32
 _STRIPES = (16, 4)
 
-Terms: TypeAlias = Callable[[Lanes, Lanes], Sequence[Lanes]]
-Combine: TypeAlias = Callable[[Lanes, Lanes], Lanes]
-Reader: TypeAlias = Callable[[Lanes, int], Lanes]
+type Terms = Callable[[Lanes, Lanes], Sequence[Lanes]]
+type Combine = Callable[[Lanes, Lanes], Lanes]
+type Reader = Callable[[Lanes, int], Lanes]
 
 
 @dataclass

@@ -8,16 +8,13 @@ all reference counting, and lets a cached kernel load without starting Numba's r
 import functools
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit, typeof
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
 from nearkin.kernels.cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
 
 _OFTEN = 50
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
@@ -31,7 +28,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """An entry point from Python: compiled on first use, cached on disk, run without the GIL."""
     dispatcher = njit(function, nogil=True, **_OPTIONS)
     dispatcher._cache = KernelCache(function)
@@ -47,7 +44,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def bind(compiled: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+def bind[Result](compiled: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
     """A kernel with fixed arguments. A call that is often repeated skips the look-up by type."""
     dispatcher: Any = compiled
     entry, calls = compiled, 0
@@ -62,17 +59,17 @@ def bind(compiled: Callable[..., Result], *arguments: Any) -> Callable[[], Resul
     return call
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that is merged into the kernels that call it. Python may call it too."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper for kernels that is large or rarely run, and so is not forced inline."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
-def operation(stub: Function) -> Function:
+def operation[Function: Callable[..., Any]](stub: Function) -> Function:
     """A call that the class of its first argument, a named tuple, settles at compile time.
 
     The stub `def measure(ruler, query, row): return ruler.measure(query, row)` makes

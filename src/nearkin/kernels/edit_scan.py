@@ -7,7 +7,7 @@ adjacent rows are loaded once for the whole group. Where few do, each query save
 until they fill the lanes.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from nearkin.arrays import Array, Ints
 from nearkin.kernels.collector import Collector, catch_up, offer, radius
@@ -30,7 +30,7 @@ GROUP = 64  # the most queries that work together
 # The time to load a letter into a lane, over the time to run one word of all lanes past a letter.
 _LOAD_COST = 1.2
 
-Group: TypeAlias = tuple[int, int]  # the first query on its shelf, and the one past the last
+type Group = tuple[int, int]  # the first query on its shelf, and the one past the last
 
 
 def lane_count(word_bits: int) -> int:

@@ -8,14 +8,12 @@ Each cut is the best of a few drawn at random (Geurts et al. 2006). A draw falls
 of different classes (Cutler and Zhao 2001), so skewed columns need no scaling.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints
 from nearkin.kernels.compile import inline, kernel
 
-Tree: TypeAlias = tuple[Ints, Floats, Ints]  # columns, cuts, children
+type Tree = tuple[Ints, Floats, Ints]  # columns, cuts, children
 
 _ROWS_TO_JUDGE = 128  # the rows are in random order, so a large node's first are a sample
 _DRAWS_PER_TRY = 16

@@ -4,8 +4,6 @@ The methods run at compile time, on `Lanes`. A formula gives a key, which is a c
 that grows with the distance (the sum of squares, for Euclid), and converts both ways.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from typing import Any, NamedTuple

@@ -6,14 +6,12 @@ wrapped likewise. Each operator on them emits one LLVM instruction. A `Lanes` ma
 width, and LLVM maps it to the registers that the processor has.
 """
 
-from __future__ import annotations
-
 import functools
 import inspect
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import config, types
@@ -24,8 +22,8 @@ from nearkin.kernels.processor import host
 
 BIT, I8, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
-Operand: TypeAlias = "Lanes | float"
-Method: TypeAlias = "Callable[[Lanes, Operand], Lanes]"
+type Operand = Lanes | float
+type Method = Callable[[Lanes, Operand], Lanes]
 
 
 def _arithmetic(on_integers: str, on_floats: str = "", *, swap: bool = False) -> Method:
@@ -318,7 +316,12 @@ class Code:
             return Memory(self, kind, value)
         if isinstance(kind, types.BaseTuple):
             fields = tuple(
-                map(self.wrap, kind, cgutils.unpack_tuple(self.builder, value, len(kind)))
+                map(
+                    self.wrap,
+                    kind,
+                    cgutils.unpack_tuple(self.builder, value, len(kind)),
+                    strict=True,
+                )
             )
             return (
                 kind.instance_class(*fields) if isinstance(kind, types.BaseNamedTuple) else fields
@@ -338,7 +341,7 @@ def generated(
     def decorate(emit: Callable[..., Lanes | None]) -> Callable[..., Any]:
         def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
             code = Code(context, builder)
-            emitted = emit(code, *map(code.wrap, signature.args, values))
+            emitted = emit(code, *map(code.wrap, signature.args, values, strict=True))
             return context.get_dummy_value() if emitted is None else emitted.value
 
         @functools.wraps(emit)

@@ -4,8 +4,6 @@ Each lane holds one row, so nothing is ever added across lanes. Codes are stored
 (words, rows, bytes of a word): one vector load gives the same word of many rows.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

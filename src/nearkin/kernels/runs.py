@@ -1,13 +1,12 @@
 """Operations on sorted runs of neighbours. Each writes its result into `out`."""
 
 import math
-from typing import TypeAlias
 
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels.collector import Collector, offer
 from nearkin.kernels.compile import kernel
 
-Runs: TypeAlias = tuple[Ints, Floats, Ints, Ints]  # starts, distances, rows, counts
+type Runs = tuple[Ints, Floats, Ints, Ints]  # starts, distances, rows, counts
 
 
 @kernel

@@ -5,7 +5,6 @@ and the branches of the final insertion sort find little left to mispredict.
 """
 
 import math
-from typing import TypeAlias
 
 from nearkin.arrays import Floats, Ints
 from nearkin.kernels.compile import inline, subroutine
@@ -24,7 +23,7 @@ from nearkin.kernels.lanes import (
 LIST_LANES = 8  # a list's capacity is a multiple of this
 _SHORT_LIST = 96
 # Room for one list's distances, rows and buckets, and a count for each entry and one more.
-Spare: TypeAlias = tuple[Floats, Ints, Ints, Ints]
+type Spare = tuple[Floats, Ints, Ints, Ints]
 
 
 def _counts_within(distances: Memory, size: Lanes, limits: Lanes) -> Lanes:

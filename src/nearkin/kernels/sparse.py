@@ -1,7 +1,5 @@
 """The dense formulas on sparse rows, over just the columns where either row has a value."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass
 from typing import Any, NamedTuple

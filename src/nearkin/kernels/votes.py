@@ -6,7 +6,6 @@ An empty array stands for an input that is not given or an output that is not wa
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from nearkin.kernels.weights import (
     weigh,
 )
 
-Codes: TypeAlias = Array  # class numbers as uint32: no index is then tested for being negative
+type Codes = Array  # class numbers as uint32: no index is then tested for being negative
 
 # What settled a vote. The first three are also the values of `tie_break`.
 SETTLERS = ("lowest", "shrink", "nearest", "size", None)

@@ -1,10 +1,8 @@
 """What every metric tells an index about itself."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from nearkin.metrics.embedding import Embedding
 from nearkin.metrics.points import count
 
 # Each subclass narrows this to the kind of points that it measures.
-Data: TypeAlias = Any
+type Data = Any
 
 
 class Metric(ABC):

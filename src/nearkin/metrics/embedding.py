@@ -8,13 +8,10 @@ up to a relative rounding error that the indexes allow for. The errors cover wha
 computing the coordinates. This is all that the kd-tree and the screen know of a metric.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -30,8 +27,8 @@ EPSILON = float(np.finfo(np.float64).eps)
 GOLDEN_SHARE = 0.6180339887498949  # steps of it around a circle fill it most evenly
 _CHUNK_VALUES = 1 << 17
 
-Placed: TypeAlias = tuple[Array, Floats]
-Lift: TypeAlias = Callable[[Array], Placed]
+type Placed = tuple[Array, Floats]
+type Lift = Callable[[Array], Placed]
 
 
 @dataclass(frozen=True)

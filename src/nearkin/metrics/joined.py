@@ -40,8 +40,9 @@ class Joined(Metric):
             metric.check(block)
 
     def ruler(self, queries: Parts, rows: Parts) -> Ruler:
-        rulers = map(lambda m, q, r: m.ruler(q, r), self.metrics, queries.blocks, rows.blocks)
-        parts: list[Ruler] = list(map(PoweredRuler, rulers, self.weights, self.powers))
+        blocks = zip(self.metrics, queries.blocks, rows.blocks, strict=True)
+        rulers = (metric.ruler(own, others) for metric, own, others in blocks)
+        parts: list[Ruler] = list(map(PoweredRuler, rulers, self.weights, self.powers, strict=True))
         return PoweredRuler(functools.reduce(SummedRuler, parts), 1.0, 1 / self.p)
 
     def cost(self, rows: Parts) -> float:

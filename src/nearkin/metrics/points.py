@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -73,9 +73,8 @@ class Parts:
         return Parts(tuple(take(block, rows) for block in self.blocks))
 
 
-Points: TypeAlias = "Array | csr_array | Strings | Objects | Parts"
+type Points = Array | csr_array | Strings | Objects | Parts
 _SIZED = (np.ndarray, Strings, Objects, Parts)
-SomePoints = TypeVar("SomePoints", bound=Points)
 
 
 def as_vectors(array: Array, copy: bool) -> Array:
@@ -111,7 +110,7 @@ def count(points: Points) -> int:
     return len(points) if isinstance(points, _SIZED) else int(points.shape[0])
 
 
-def take(points: SomePoints, rows: slice | Ints) -> SomePoints:
+def take[SomePoints: Points](points: SomePoints, rows: slice | Ints) -> SomePoints:
     if isinstance(points, np.ndarray) and not isinstance(rows, slice):
         return points.take(rows, axis=0)  # type: ignore[return-value]
     return points[rows]  # type: ignore[return-value]

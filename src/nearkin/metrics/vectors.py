@@ -1,7 +1,5 @@
 """Metrics on dense vectors."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Mapping

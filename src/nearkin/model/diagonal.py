@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from nearkin.metrics import (
 from nearkin.metrics.callables import UserMetric
 
 #: Takes a function that picks a few extreme rows, and gives its picks from all the training rows.
-Picker: TypeAlias = Callable[[Callable[[Points], Points]], Points]
+type Picker = Callable[[Callable[[Points], Points]], Points]
 
 # These compare directions, proportions or sets, so a bounding box says nothing about them.
 _LARGEST = {
@@ -62,7 +62,7 @@ def _corners(points: Any) -> Points:
 
 def _across(corners: Any, metric: Metric) -> float:
     if isinstance(metric, Joined):
-        parts = np.array(list(map(_across, corners.blocks, metric.metrics)))
+        parts = np.array(list(map(_across, corners.blocks, metric.metrics, strict=True)))
         return float((parts**metric.powers @ metric.weights) ** (1 / metric.p))
     if metric.name == "precomputed":
         return float(corners.max())

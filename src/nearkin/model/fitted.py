@@ -5,8 +5,6 @@ with the old one, so any number of threads may use either. Wherever a method tak
 leave-one-out: every training row is answered by the others.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -91,7 +89,14 @@ class Model:
 
     def with_vote(self, settings: VoteSettings) -> Self:
         """The same rows and index, voting in another way."""
-        same = all(map(np.array_equal, vars(settings).values(), vars(self.vote_settings).values()))
+        same = all(
+            map(
+                np.array_equal,
+                vars(settings).values(),
+                vars(self.vote_settings).values(),
+                strict=True,
+            )
+        )
         calibration = self.calibration if same else None
         return replace(self, vote_settings=settings, calibration=calibration)._checked()
 

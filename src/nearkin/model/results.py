@@ -1,7 +1,5 @@
 """What a model gives back, and what it may ask of a second classifier."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

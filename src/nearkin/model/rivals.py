@@ -5,8 +5,6 @@ are halved by their class, again and again, and each half searches the rows that
 foreign to it. A query so meets each foreign row once, and a row is indexed log(classes) times.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -4,8 +4,6 @@ Rows of weight 0 are no one's neighbours, so the searcher never holds them. This
 gaps that they leave. Queries of None mean every training row, each with itself left out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial

@@ -6,8 +6,6 @@ row in twenty is above 1, and the number keeps growing with the distance. Copies
 are passed over in measuring it, or a table full of duplicates would make every new row look alien.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

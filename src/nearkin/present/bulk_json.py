@@ -95,7 +95,7 @@ def _differing(ours: pl.DataFrame, theirs: pl.DataFrame) -> Bools:
             return one.ne_missing(other)
         return values(one).str.strip_chars('"') != values(other).str.strip_chars('"')
 
-    return np.column_stack([cells.to_numpy() for cells in map(unlike, ours, theirs)])
+    return np.column_stack([cells.to_numpy() for cells in map(unlike, ours, theirs, strict=True)])
 
 
 def _votes(case: Case, shares: Floats) -> pl.Series:

@@ -1,7 +1,5 @@
 """Some queries, the model that answered them, and what it found: all that the views draw on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

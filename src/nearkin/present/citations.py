@@ -1,7 +1,5 @@
 """The training rows that some explanations cite, with their values and their columns' shares."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -57,7 +57,7 @@ def column_shares(
 
 def _paired(features: Features, tables: list[Table], pairs: tuple[Ints, Ints]) -> list[Any]:
     """The points of the pairs' two sides. Each row is transformed once."""
-    return list(map(take, map(features.transform, tables), pairs))
+    return list(map(take, map(features.transform, tables), pairs, strict=True))
 
 
 def _parts(metric: Metric, own: Any, other: Any) -> list[tuple[Metric, Any, Any, Floats]]:
@@ -119,7 +119,7 @@ def _terms_before_maps(
 
 def _directions(vectors: Array, centred: bool) -> Floats:
     shifted = vectors - (vectors.mean(axis=1, keepdims=True, dtype=np.float64) if centred else 0.0)
-    return shifted / np.linalg.norm(shifted, axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return shifted / np.linalg.norm(shifted, axis=1, keepdims=True)
 
 
 def _as_shares(terms: Floats) -> Floats:

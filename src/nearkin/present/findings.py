@@ -1,7 +1,5 @@
 """What the vote left behind for some queries, as arrays. Nothing is voted a second time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

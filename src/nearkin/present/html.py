@@ -26,7 +26,7 @@ class Card(NamedTuple):
     looks: dict[Any, Look]
 
     @classmethod
-    def of(cls, explanation: Explanation) -> "Card":
+    def of(cls, explanation: Explanation) -> Card:
         chosen = set(by_importance(explanation)[:_MOST_COLUMNS])
         sheet = Sheet.of(explanation, [name for name in explanation.values if name in chosen])
         looks = {label: look_of(number) for number, label in enumerate(explanation.votes)}

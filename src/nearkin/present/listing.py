@@ -4,8 +4,6 @@ An entry may stand for many copies of a row, and thousands of entries may tie fo
 The listing names the rows one by one up to a limit, and sums up the rest in a line for each class.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

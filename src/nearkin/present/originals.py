@@ -1,7 +1,5 @@
 """Rows as their owner gave them, whatever their form, read as named columns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

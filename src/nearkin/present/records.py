@@ -29,6 +29,7 @@ def records_of(case: Case) -> Iterator[Explanation]:
             lines.counts.tolist(),
             _by_name(names, [cells[row] for row in cited.which.tolist()]),
             [None] * len(lines.rows) if shares is None else _by_name(names, shares.tolist()),
+            strict=True,
         )
     )
     starts = findings.listing.starts.tolist()
@@ -42,13 +43,14 @@ def records_of(case: Case) -> Iterator[Explanation]:
         findings.confidence.tolist(),
         case.novelty.tolist(),
         _by_class(case, findings.shares),
-        map(neighbors.__getitem__, map(slice, starts, starts[1:])),
+        map(neighbors.__getitem__, map(slice, starts, starts[1:], strict=False)),
         (neighbors[place] if place >= 0 else None for place in cited.rivals.tolist()),
         _row_ties(case),
         _class_ties(case),
         _blends(case),
         [describe_method(case.model, case.output)] * len(case),
         [id_name(case.model)] * len(case),
+        strict=True,
     )
 
 

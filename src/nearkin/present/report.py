@@ -4,8 +4,6 @@ The page holds its own copy of Plotly and asks the network for nothing. It is me
 so it is drawn again with fewer rows in the rare case that long texts make it too large.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The two tables of an explanation as text, before a terminal or a page lays them out."""
 
-from __future__ import annotations
-
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 

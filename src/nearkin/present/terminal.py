@@ -33,7 +33,7 @@ class _Column(NamedTuple):
     cells: list[list[Segment]]
 
     @classmethod
-    def of(cls, cells: list[tuple[str, Style]], widest: int, right: bool = False) -> "_Column":
+    def of(cls, cells: list[tuple[str, Style]], widest: int, right: bool = False) -> _Column:
         width = min(widest, max(cell_len(text) for text, _ in cells))
         return cls([[Segment(_GAP + _fit(text, width, right), style)] for text, style in cells])
 

@@ -1,7 +1,5 @@
 """Trials of a model on its own rows, as many as can be judged in a moment."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The sentences of an explanation, shared by the terminal and the page. All are safe to print."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

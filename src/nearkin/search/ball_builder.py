@@ -6,7 +6,6 @@ Both are cut into short jobs, which spreads them over the threads and lets Ctrl-
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from nearkin.kernels.balls import BALL, Balls
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.threads import run_spans
 
-Step: TypeAlias = Callable[[splits.Workshop, Ints], None]
+type Step = Callable[[splits.Workshop, Ints], None]
 
 # Covering stops after this many times rows * log2(rows) distances.
 _COVER_ALLOWANCE = 8

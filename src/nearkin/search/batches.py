@@ -1,12 +1,9 @@
 """Running one search in batches: on threads, in bounded memory, and again where ties overflow."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +16,7 @@ from nearkin.search.neighbors import Neighbors, interleave, trim
 from nearkin.search.segment import Prepared
 from nearkin.threads import run_all, spans, thread_count
 
-Consumer: TypeAlias = Callable[[Places, Neighbors], object]
+type Consumer = Callable[[Places, Neighbors], object]
 
 _MOST_ENTRIES = 1 << 19  # in one batch's lists, at 16 bytes each
 _MOST_QUERIES = 4096

@@ -1,7 +1,5 @@
 """A coarse partition of the rows by k-means, which lets the screen pass over whole cells."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import threading

@@ -1,7 +1,5 @@
 """Identical rows, stored once, so that a million copies cost one distance."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass

@@ -4,14 +4,14 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 from nearkin.arrays import Ints
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.scan import scan
 from nearkin.metrics import Metric, Points, count
 
-Places: TypeAlias = slice | Ints
+type Places = slice | Ints
 
 # The index of a larger table must add well under its size, even at some cost in speed.
 MOST_COPIED_BYTES = 1 << 27

@@ -1,7 +1,5 @@
 """The kd-tree, and the scan by panels, which is a kd-tree of one leaf."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,6 @@
 """The memory behind a collector, and reading it out as `Neighbors`."""
 
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from nearkin.kernels.weights import TIE_TOLERANCE
 from nearkin.search.neighbors import Neighbors
 
 # The runs found and, if ties overflowed the lists, the capacity that each query needs, or 0.
-Gathered: TypeAlias = tuple[Neighbors, Ints | None]
-Result = TypeVar("Result")
+type Gathered = tuple[Neighbors, Ints | None]
 
 
 def least_capacity(k: int) -> int:
@@ -41,7 +39,7 @@ class Lists:
             bind(finish, self.collector, *outputs),
         )
 
-    def gather(self, fill: Callable[[], Result]) -> tuple[Neighbors, Ints | None, Result]:
+    def gather[Result](self, fill: Callable[[], Result]) -> tuple[Neighbors, Ints | None, Result]:
         """Let `fill` offer rows to the collector. Returns what `gather` does, and its result."""
         self._clear()
         result = fill()

@@ -1,7 +1,5 @@
 """The one value that every search returns and every vote consumes."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -5,8 +5,6 @@ and an index is built once the scans have cost about as much as it would. The co
 models in nanoseconds; a wrong guess loses time and never changes an answer.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter

@@ -4,8 +4,6 @@ Projection onto orthonormal axes only shortens a difference, and so does replaci
 by its length. The result is therefore another embedding, and much cheaper to screen.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The brute-force index for metrics that have an embedding: rows as 8-bit codes, in cells."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The one way to ask for neighbours."""
 
-from __future__ import annotations
-
 import copy
 import functools
 

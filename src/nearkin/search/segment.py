@@ -1,7 +1,5 @@
 """A run of training rows with its index, which is built when the queries come to justify it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the planner knows of a job: its sizes, and from a sample, how the rows are spread."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -39,8 +39,8 @@ def fit_ensemble(
             network = _train_network(points, voters, train, weights, seed)
             step = Perceptron(network, 0).shares(take(points, test)) - vote
             towards_truth = step[np.arange(len(test)), voters.labels[test]]
-            gain += weights[test] @ (towards_truth - (step * vote).sum(axis=1))
-            size += weights[test] @ (step * step).sum(axis=1)
+            gain += float(weights[test] @ (towards_truth - (step * vote).sum(axis=1)))
+            size += float(weights[test] @ (step * step).sum(axis=1))
             advance(1)
         network = _train_network(model.rows.points, voters, np.arange(len(model)), weights, seed)
         advance(1)

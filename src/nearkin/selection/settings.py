@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nearkin.selection.learning import LEARNERS
 from nearkin.selection.scores import scoring_name
 from nearkin.voting import ClassWeight, Cost, VoteSettings, Weighting
 
-Distance: TypeAlias = str | Callable[..., float]
+type Distance = str | Callable[..., float]
 
 
 @dataclass(frozen=True)

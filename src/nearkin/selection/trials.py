@@ -4,14 +4,11 @@ The votes are counted by the very code that `predict` uses, so a candidate's ans
 a model fitted with its settings.
 """
 
-from __future__ import annotations
-
 import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -35,8 +32,8 @@ from nearkin.voting import (
 )
 
 #: The features and the points of all rows, with a distance learned from only the given rows.
-Learn: TypeAlias = Callable[[Ints], tuple[Features, Points]]
-_Receiver: TypeAlias = Callable[[Ints, Neighbors], None]
+type Learn = Callable[[Ints], tuple[Features, Points]]
+type _Receiver = Callable[[Ints, Neighbors], None]
 
 _ENTRIES_PER_PILE = 30_000
 

@@ -1,7 +1,5 @@
 """Which rows are held out, and which rows answer for them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -48,7 +46,7 @@ class Validation:
         if self.leaves_one_out:
             return [slice(0, len(self.test))]
         ends = np.cumsum([len(split.test) for split in self.splits]).tolist()
-        return list(map(slice, [0, *ends], ends))
+        return list(map(slice, [0, *ends], ends, strict=False))
 
     def fewest_rows(self, voters: Voters) -> int:
         """How many rows any test row has to choose its neighbours from."""

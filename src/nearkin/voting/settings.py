@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,9 @@ from nearkin.kernels.weights import TIES, WEIGHTINGS
 
 TIE_BREAKS = tuple(str(name) for name in SETTLERS[:SIZE])
 
-Weighting: TypeAlias = str | Callable[[Floats], ArrayLike]
-ClassWeight: TypeAlias = str | Mapping[Any, float] | None
-Cost: TypeAlias = ArrayLike | Mapping[Any, Mapping[Any, float]] | None
+type Weighting = str | Callable[[Floats], ArrayLike]
+type ClassWeight = str | Mapping[Any, float] | None
+type Cost = ArrayLike | Mapping[Any, Mapping[Any, float]] | None
 
 
 @dataclass(frozen=True)

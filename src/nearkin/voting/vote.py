@@ -108,7 +108,7 @@ class Vote:
         """Unpickled arrays would be writable, for which the kernel would be compiled again."""
         return Vote, (self.settings, self.voters, self._rule.columns, self._rule.diagonal)
 
-    def among(self, voters: Voters) -> "Vote":
+    def among(self, voters: Voters) -> Vote:
         """The same vote, with rows numbered as in `voters`."""
         return Vote(self.settings, voters, self._rule.columns, self._rule.diagonal)
 

@@ -34,18 +34,18 @@ class Voters:
         return self.codes.astype(np.int64)
 
     @classmethod
-    def of(cls, labels: Labels, weights: Floats = _UNWEIGHTED) -> "Voters":
+    def of(cls, labels: Labels, weights: Floats = _UNWEIGHTED) -> Voters:
         classes, codes = labels
         sizes = np.bincount(codes[weights > 0] if len(weights) else codes, minlength=len(classes))
         masses = np.bincount(codes, weights, len(classes)) if len(weights) else sizes
         return cls(classes, _narrowed(codes, classes), weights, sizes, masses.astype(np.float64))
 
-    def take(self, rows: Ints) -> "Voters":
+    def take(self, rows: Ints) -> Voters:
         """Only these rows, as for a fold. Every class keeps its number."""
         weights = self.weights[rows] if len(self.weights) else self.weights
         return Voters.of(Labels(self.classes, self.codes[rows]), weights)
 
-    def listing(self, codes: Array, weights: Floats) -> "Voters":
+    def listing(self, codes: Array, weights: Floats) -> Voters:
         """Other rows, under these sizes and masses."""
         return replace(self, codes=_narrowed(codes, self.classes), weights=weights)
 
@@ -54,7 +54,7 @@ class Voters:
         labels = self.codes[rows].astype(np.int64)
         return np.where(self.weights[rows] > 0, labels, -1) if len(self.weights) else labels
 
-    def with_classes(self, classes: Array) -> "Voters":
+    def with_classes(self, classes: Array) -> Voters:
         """The same rows, knowing these classes too. The rows are renumbered only if need be."""
         check_same_kind(classes, self.classes)
         found = np.searchsorted(self.classes[:-1], classes)
@@ -67,7 +67,7 @@ class Voters:
         codes = self.codes if places[-1] == len(places) - 1 else places[self.codes]
         return Voters(every, _narrowed(codes, every), self.weights, sizes, masses)
 
-    def extended(self, more: "Voters") -> "Voters":
+    def extended(self, more: Voters) -> Voters:
         """These rows and then those, which may bring new classes."""
         old = self.with_classes(more.classes)
         places = np.searchsorted(old.classes, more.classes)

@@ -21,7 +21,7 @@ class Testing(Folding):
         bool, fold_option("--loo", None, "Leave one out. Needs --k, --metric, --weights, --scale.")
     ] = False
 
-    def holdout(self) -> "Holdout":
+    def holdout(self) -> Holdout:
         from nearkin.selection import Folds
         from nearkin.selection.evaluation import Every, LeaveOneOut
 

@@ -14,7 +14,7 @@ import re
 import struct
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 from zlib_ng.zlib_ng import crc32
@@ -23,7 +23,7 @@ from nearkin.arrays import Array
 from nearkin.threads import run_all
 
 FORMAT_VERSION = 1
-Json: TypeAlias = Any
+type Json = Any
 
 #: The types whose bytes mean the same on every processor, and hold no pointers.
 PORTABLE_DTYPE = re.compile(r"\|b1|\|[iu]1|<[iuf][248]|<c16|<U\d+|\|S\d+|<[mM]8(\[\w+\])?")

@@ -87,7 +87,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         return _model(Unpacker(RECORDS, _SETTINGS, arrays).unpack(document))
     except NotReadable as error:
         raise ValueError(f"{path} {error}") from None
-    except (OSError, MemoryError, ImportError):
+    except OSError, MemoryError, ImportError:
         raise
     except Exception as error:  # values of the wrong type can fail in any way
         if type(error) is RuntimeError:  # the process is at fault, as after a fork

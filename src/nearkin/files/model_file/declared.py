@@ -7,7 +7,7 @@ import functools
 import numbers
 from collections.abc import Mapping
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -39,12 +39,14 @@ def check_types(owner: str, values: Mapping[str, Any], types: Mapping[str, Any])
 def _is_a(value: Any, declared: Any) -> bool:
     if declared in _DTYPES:
         return isinstance(value, np.ndarray) and issubclass(value.dtype.type, _DTYPES[declared])
+    if isinstance(declared, TypeAliasType):
+        return _is_a(value, declared.__value__)
     origin, parts = get_origin(declared), get_args(declared)
     if origin is None:
         return isinstance(value, _SCALARS.get(declared, declared))
     if origin is Literal:
         return value in parts
-    if origin in (Union, UnionType):
+    if origin is UnionType:
         return any(_is_a(value, part) for part in parts)
     if not isinstance(value, origin):
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -115,7 +115,7 @@ class Frame:
         return pl.DataFrame({column.name: column.opened() for column in self.columns})
 
 
-Block: TypeAlias = Array | SparseRows | Letters
+type Block = Array | SparseRows | Letters
 
 
 def as_record(rows: Any) -> Any:

@@ -1,10 +1,8 @@
 """Where rows go in a picture: along some of their own columns, or on a projection."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from nearkin.present.plots.projection import FlatMap
 from nearkin.present.plots.style import Fitted, inert, model_of
 from nearkin.present.text import show_percent
 
-Columns: TypeAlias = Sequence[str | int]
+type Columns = Sequence[str | int]
 
 _MILLISECONDS_IN_A_DAY = 86_400_000
 _MOST_TICKS, _ROWS_TO_JUDGE_BY = 30, 5_000
@@ -84,7 +82,7 @@ class ProjectedAxes:
         ]
 
 
-Axes: TypeAlias = ColumnAxes | ProjectedAxes
+type Axes = ColumnAxes | ProjectedAxes
 
 
 def choose_axes(model: Model, columns: Columns | None, dimensions: int) -> Axes:

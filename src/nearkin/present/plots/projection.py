@@ -5,8 +5,6 @@ distances to each other, and any point by its distances to those. It asks for no
 so it serves strings and objects too. For Euclid it gives the landmarks' principal components.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Training rows and queries drawn on some axes: the layers that the scatter plots are made of."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,7 @@
 """What all figures share: their look, and the one way in which users' text gets into them."""
 
 import textwrap
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import plotly.graph_objects as go
 
@@ -20,7 +20,7 @@ class HasModel(Protocol):
     def model_(self) -> Model: ...
 
 
-Fitted: TypeAlias = Model | HasModel
+type Fitted = Model | HasModel
 
 
 def model_of(fitted: Fitted) -> Model:

@@ -1,11 +1,9 @@
 """The methods of condensing, each a short chain of rules."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +18,9 @@ from nearkin.voting import check_k
 METHODS = ("hart", "reduced", "wilson", "wilson+hart", "duplicates")
 CONFLICT = "rows have a copy with a conflicting label, so no choice of rows gets them all right"
 
-Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+type Seed = int | np.random.RandomState | np.random.Generator | None
 #: All rows, under a scaling and a metric that were fitted to only the given ones.
-Refit: TypeAlias = Callable[[Ints], Space]
+type Refit = Callable[[Ints], Space]
 
 
 class Condensed(NamedTuple):

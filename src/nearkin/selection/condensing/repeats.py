@@ -1,7 +1,5 @@
 """Rows that are the same, and what becomes of those whose labels are not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

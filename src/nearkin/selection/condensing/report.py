@@ -1,7 +1,5 @@
 """What condensing kept, and what it costs on rows that it never saw."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

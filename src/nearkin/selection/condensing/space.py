@@ -1,7 +1,5 @@
 """Labelled points under a metric: what every rule of condensing works on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Condensing a user's rows, on which a classifier will then be fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 

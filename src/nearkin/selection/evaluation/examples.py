@@ -1,7 +1,5 @@
 """Labelled rows that have been read once, and can be dealt into folds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The answers for held-out rows, and the figures that they give."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

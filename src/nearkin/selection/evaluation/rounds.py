@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class LeaveOneOut:
         return "leave-one-out"
 
 
-Holdout: TypeAlias = Folds | Every | LeaveOneOut
+type Holdout = Folds | Every | LeaveOneOut
 
 
 class Round(NamedTuple):
