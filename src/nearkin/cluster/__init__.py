@@ -1,6 +1,6 @@
 """Past one machine, on Dask, with the same search and the same vote.
 
-    connection  a client for an address, or for workers started here
+    connection  a client for an address, or for workers started here; `tls` is its security
     tasks       the few shapes of graph that the rest is made of
     resident    values that stay on the workers, and the work that goes to them
     partitions  a Dask collection or a Parquet folder as a list of pieces

@@ -9,9 +9,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import dask
-from distributed import Client, KilledWorker, LocalCluster, Security, rpc
+from distributed import Client, KilledWorker, LocalCluster, rpc
 from distributed.comm import CommClosedError
 
+from nearkin.cluster.tls import SteadySecurity
 from nearkin.threads import thread_count
 
 LOCAL = "local"
@@ -79,7 +80,7 @@ def local_cluster(
             threads_per_worker=1,
             memory_limit=memory_limit,
             host=_LOOPBACK,
-            security=Security.temporary(),
+            security=SteadySecurity.temporary(),
             dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
@@ -112,7 +113,7 @@ def _remote_client(address: str, timeout: float) -> Client:
             f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
             f"prints, such as tcp://HOST:8786, or {LOCAL} to start workers on this machine."
         ) from error
-    client = Client(address)
+    client = Client(address, security=SteadySecurity())
     if not client.nthreads():
         warnings.warn(f"The scheduler at {address} has no workers yet; waiting", stacklevel=4)
     return client
@@ -120,6 +121,6 @@ def _remote_client(address: str, timeout: float) -> Client:
 
 async def _greet(address: str, timeout: float) -> None:
     """A client would wait for ever on a port that accepts its call and says nothing."""
-    connection = Security().get_connection_args("client")
+    connection = SteadySecurity().get_connection_args("client")
     async with asyncio.timeout(timeout), rpc(address, connection_args=connection) as scheduler:
         await scheduler.identity()
