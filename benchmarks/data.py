@@ -44,6 +44,17 @@ def unscaled(columns):
     return lambda rng, rows: rng.lognormal(size=(rows, columns)) * np.logspace(0, 5, columns)
 
 
+def drifted(columns, queries):
+    """The last rows, which are the queries, lie far off in a column that is otherwise constant."""
+
+    def make(rng, rows):
+        values = rng.normal(size=(rows, columns))
+        values[:, 0] = 50 * (np.arange(rows) >= rows - queries)
+        return values
+
+    return make
+
+
 def embeddings(columns):
     """Topics, a slowly decaying spectrum and a common direction, as text embeddings have."""
 

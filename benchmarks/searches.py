@@ -151,6 +151,7 @@ SHAPES = [
     Search("data/heavy-tails", data.heavy_tailed(24), 60_000, 6_000),
     Search("data/dense-clumps", data.clumps(20), 100_000, 10_000, (*BRUTE, "pykdtree")),
     Search("data/unscaled-table", data.unscaled(20), 100_000, 10_000, (*BRUTE, "pykdtree")),
+    Search("data/far-queries", data.drifted(40, 5_000), 60_000, 5_000),
     Search("data/binary", data.binary(100), 50_000, 5_000),
     Search("data/ratings", data.ratings(6), 200_000, 20_000, TREES),
     Search(

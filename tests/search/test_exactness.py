@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from search_oracle import HARD_DATA, assert_index_exact
 
 from nearkin.metrics import Joined, Parts, as_vectors, make_metric
-from nearkin.search import Searcher, cells, frames, kd_tree, placement
+from nearkin.search import Searcher, cells, frames, kd_tree, placement, product_scan
 from nearkin.search.kd_tree import KdTree, PanelScan
+from nearkin.search.product_scan import ProductScan
 from nearkin.search.screen import Screen
 from nearkin.search.workload import Workload
 
@@ -20,6 +21,7 @@ def screen_for(rows, metric, queries, k):
 BUILDERS = {
     "kd-tree": lambda rows, metric, k: KdTree(rows, metric),
     "panels": lambda rows, metric, k: PanelScan(rows, metric),
+    "products": lambda rows, metric, k: ProductScan(rows, metric),
     "one-cell screen": lambda rows, metric, k: screen_for(rows, metric, 1, k),
     "screen": lambda rows, metric, k: screen_for(rows, metric, 20_000, k),
 }
@@ -32,8 +34,15 @@ def split(kind, rows, columns, seed):
     return points, np.vstack([fresh[:7], points[:3], fresh[7:] * [[-30], [1e4], [1e8]]])
 
 
-@pytest.mark.parametrize("index", BUILDERS)
-@pytest.mark.parametrize("name", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize(
+    ("index", "name"),
+    [
+        (index, name)
+        for index in BUILDERS
+        for name in ["euclidean", "manhattan", "chebyshev"]
+        if index != "products" or name == "euclidean"
+    ],
+)
 @settings(max_examples=120)
 @given(
     kind=st.sampled_from(list(HARD_DATA)),
@@ -48,7 +57,7 @@ def test_hard_data(index, name, kind, rows, columns, k, seed):
     assert_index_exact(BUILDERS[index](points, make_metric(name, points), k), queries, k)
 
 
-@pytest.mark.parametrize("index", ["kd-tree", "screen"])
+@pytest.mark.parametrize("index", ["kd-tree", "screen", "products"])
 @pytest.mark.parametrize("name", ["cosine", "correlation", "mahalanobis", "seuclidean", "rbf"])
 @settings(max_examples=25)
 @given(
@@ -103,6 +112,24 @@ def test_queries_that_differ_in_constant_columns_get_no_screen_that_they_would_b
     points[:, 2:] = 7
     searcher = Searcher(points, make_metric("euclidean", points))
     assert searcher.visit(queries, 5, lambda *_: None) < 1000 * len(queries)
+
+
+@pytest.mark.parametrize("offset", [50, 1000])
+def test_wide_rows_are_mostly_ruled_out_for_queries_that_are_far_from_them_all(offset):
+    rng = np.random.default_rng(0)
+    points, queries = rng.normal(size=(20_000, 40)), rng.normal(size=(1500, 40))
+    points[:, 0], queries[:, 0] = 0, offset
+    searcher = Searcher(points, make_metric("euclidean", points))
+    assert searcher.visit(queries, 5, lambda *_: None) < 100 * len(queries)
+    assert_index_exact(searcher.plan(1, 5).index, queries[:20], 5)
+
+
+@pytest.mark.parametrize("name", ["euclidean", "cosine"])
+def test_products_number_the_rows_of_every_piece(monkeypatch, name):
+    monkeypatch.setattr(product_scan, "_PIECE_VALUES", 1000)
+    monkeypatch.setattr(placement, "_FEW_VALUES", 0)
+    points, queries = split("normal", 900, 7, seed=0)
+    assert_index_exact(ProductScan(points, make_metric(name, points)), queries, 20)
 
 
 @pytest.mark.parametrize("queries", [1, 20_000])

@@ -43,7 +43,7 @@ class Centres(NamedTuple):
 
 
 @generated(float)
-def _narrow(
+def narrow_row(
     code: Code, origin: Memory, scale: Lanes, source: Memory, row: Lanes, out: Memory, to: Lanes
 ) -> Lanes:
     """Write (row - origin) * scale in float32, clamped. Returns its length."""
@@ -64,7 +64,7 @@ def _narrow(
 @kernel
 def narrow_rows(origin: Floats, scale: float, source: Array, out: Array, lengths: Floats) -> None:
     for row in range(len(source)):
-        lengths[row] = _narrow(origin, scale, source, row, out, row)
+        lengths[row] = narrow_row(origin, scale, source, row, out, row)
 
 
 @generated(int)
@@ -85,7 +85,7 @@ def _finish_scores(code: Code, centres: Any, scores: Memory, row: Lanes) -> Lane
 def _leads(located: Any, centres: Any, row: Lanes, home: Lanes) -> Callable[[Lanes], Lanes]:
     """For some cells at a time, a lower bound on their scores minus that of the home cell."""
     scores, cells = located.scores, located.scores.shape[1]
-    rate = _rounding_rate(centres.origin.shape[0].to(F32))
+    rate = rounding_rate(centres.origin.shape[0].to(F32))
     doubt = 2 * located.doubts.load(row)
 
     def bound(place: Lanes, width: int, sign: int = -1) -> Lanes:
@@ -98,7 +98,7 @@ def _leads(located: Any, centres: Any, row: Lanes, home: Lanes) -> Callable[[Lan
 
 
 @inline
-def _rounding_rate(columns: Any) -> Any:
+def rounding_rate(columns: Any) -> Any:
     """Twice the usual bound for a float32 sum, which leaves room for the steps around it."""
     return (columns + 16) * 2.0**-23
 
@@ -150,11 +150,13 @@ def locate(
     each cell is lowered to the least lead that the cell's points have over each other centre.
     """
     (coordinates, errors), origin, scale = placed, centres.origin, centres.scale
-    rate = _rounding_rate(coordinates.shape[1])
+    rate = rounding_rate(coordinates.shape[1])
     for start in range(0, len(homes), BLOCK_ROWS):
         size, first = min(BLOCK_ROWS, len(homes) - start), start % len(located.scores)
         for row in range(size):
-            length = _narrow(origin, scale, coordinates, start + row, located.narrowed, first + row)
+            length = narrow_row(
+                origin, scale, coordinates, start + row, located.narrowed, first + row
+            )
             located.doubts[first + row] = rate * length + min(errors[start + row] * scale, 1e18)
         multiply_into(located.narrowed, first, first + size, centres.strips, located.scores)
         for row in range(size):

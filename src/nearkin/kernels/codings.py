@@ -21,8 +21,6 @@ from nearkin.kernels.processor import host
 
 # Covers the rounding of the few float32 operations in the test above, each under 2 ** -24.
 SLACK = 2.0**-19
-# (r + e)^2 <= r^2 (1 + t) + e^2 (1 + 1/t) for any t. It is tight at t = e / r, which is about this.
-_TYPICAL_ERROR = 1 / 48
 ONE_BLOCK = 1 << 24
 
 
@@ -80,6 +78,8 @@ class DotCoding(Coding):
 
     word_bytes = 4
     has_own_step = True
+    # (r + e)^2 <= r^2 (1 + t) + e^2 (1 + 1/t) for any t. It is tight at t = e / r, about this.
+    typical_error = 1 / 96
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,6 +88,7 @@ class DotCoding(Coding):
             # Cauchy-Schwarz it does if both sides are at most 181 long. Rounding 32 columns adds
             # up to sqrt(32) / 2 to that length.
             self.sum_type, self.block_words, self.longest_half = I16, 16, 178.0
+            self.typical_error = 1 / 48
         if self.processor.dot_of_two:
             # Two products of at most 180 * 90 do not saturate.
             self.largest_code = 90
@@ -119,7 +120,7 @@ class DotCoding(Coding):
         return total.apply("sqrt")
 
     def row_terms(self, row: Rounded) -> tuple[Lanes, Lanes]:
-        allowance = row.error * row.error * ((1 + 1 / _TYPICAL_ERROR) * (1 + SLACK))
+        allowance = row.error * row.error * ((1 + 1 / self.typical_error) * (1 + SLACK))
         return row.square * (1 - SLACK) - allowance, row.step
 
     def gain(self, query: Rounded) -> Lanes:
@@ -127,7 +128,7 @@ class DotCoding(Coding):
 
     def limit(self, query: Rounded, reach: Lanes) -> Lanes:
         widened = super().limit(query, reach)
-        return widened * widened * (1 + _TYPICAL_ERROR) - query.square * (1 - SLACK)
+        return widened * widened * (1 + self.typical_error) - query.square * (1 - SLACK)
 
 
 class SumCoding(Coding):

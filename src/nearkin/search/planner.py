@@ -13,7 +13,7 @@ import numpy as np
 
 from nearkin.metrics import Metric, Points, count
 from nearkin.metrics.vectors import FormulaMetric
-from nearkin.search import kd_tree, screen
+from nearkin.search import kd_tree, product_scan, screen
 from nearkin.search.ball_trees import BallTree, CoverTree
 from nearkin.search.index import Index, Scan
 from nearkin.search.scans import best_scan
@@ -115,8 +115,15 @@ class Planner:
         spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"
         if self._algorithm == "auto":
             cost = kd_tree.tree_cost(workload, self._visits)
+            if workload.blur and self._visits is None:
+                # Far queries may meet very few rows, so a tree that is quick to build gets a trial.
+                cost = min(cost, max(4 * kd_tree.tree_cost(workload, 1), 2 * _WORTH_A_TRIAL))
             reason = f"{spread}, so a tree visits few of them"
             yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs, workload), reason)
+        if product_scan.suits(embedding, workload):
+            cost = product_scan.scan_cost(workload)
+            reason = "the queries lie too far from the rows for 8-bit codes to tell those apart"
+            yield _Option(cost, lambda: product_scan.ProductScan(points, metric, n_jobs), reason)
         if screen.suits(workload, has_rival=self._algorithm == "auto"):
             cost, reason = screen.screen_cost(workload), f"{spread}, so 8-bit tiles beat a tree"
             yield _Option(cost, lambda: screen.Screen(points, metric, workload, n_jobs), reason)

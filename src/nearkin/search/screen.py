@@ -182,7 +182,8 @@ def _cell_count(workload: Workload) -> int:
     """Each cell costs every row a score, and saves every query a share of its scan."""
     # Cells cost each row as much as about a hundred queries do, and rule out little of noise.
     gains_little = workload.queries < 400 or workload.k >= _FEWEST_FOR_ONE_CELL
-    if (gains_little and workload.contrast >= _NO_CONTRAST) or not workload.is_large:
+    contrast = workload.contrast if gains_little else workload.sharpest_contrast
+    if contrast >= _NO_CONTRAST or not workload.is_large:
         return 1
     wanted = math.sqrt(workload.queries) * (1.2 if workload.contrast < _NO_CONTRAST else 0.15)
     return max(1, min(max(16, int(wanted)), workload.rows // max(256, 8 * workload.k), 1024))

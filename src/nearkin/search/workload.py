@@ -36,6 +36,8 @@ class Workload:
     # The share of the rows that codes cannot tell apart, because the queries lie far from them all.
     blur: float = 0.0
     itemsize: int = 8  # of a coordinate
+    # The least contrast at any row tried. A small, distant clump shows here, and needs a cell.
+    sharpest_contrast: float = 0.0
 
     @property
     def size(self) -> int:
@@ -76,8 +78,14 @@ class Workload:
         # By the median, since a probe in a clump that the sample hardly sees is far off.
         growth = max(float(np.sort(np.log(far / near))[_PROBES // 2]) / 2, 1e-3)
         dimension = math.log((_FAR_RANK + 0.5) / (_NEAR_RANK + 0.5)) / growth
-        contrast = float(np.sqrt(nearest / typical).mean())
-        return replace(unseen, dimension=min(dimension, columns), contrast=contrast, blur=blur)
+        contrasts = np.sqrt(nearest / typical)
+        return replace(
+            unseen,
+            dimension=min(dimension, columns),
+            contrast=float(contrasts.mean()),
+            sharpest_contrast=float(contrasts.min()),
+            blur=blur,
+        )
 
 
 def tile_cost(columns: int) -> float:
