@@ -27,6 +27,13 @@ def ratings(columns, levels=5):
     return lambda rng, rows: rng.integers(levels, size=(rows, columns)).astype(float)
 
 
+def one_hot(columns, levels):
+    def make(rng, rows):
+        return np.eye(levels)[rng.integers(levels, size=(rows, columns))].reshape(rows, -1)
+
+    return make
+
+
 def clumps(columns):
     """Clusters whose sizes and spreads differ by orders of magnitude."""
 

@@ -134,6 +134,8 @@ SHAPES = [
     Search("shape/6-columns", data.normal(6, np.float64), 200_000, 20_000, TREES[1:]),
     Search("shape/12-columns", data.uniform(12), 100_000, 10_000, ("intelex", "faiss", "pykdtree")),
     Search("shape/few-rows", data.normal(30), 400, 100_000),
+    Search("shape/1000-columns", data.normal(1_000), 20_000, 1_000),
+    Search("shape/20000-columns", data.normal(20_000, np.float64), 500, 100),
     Search("shape/k=20-narrow", data.normal(2, np.float64), 200_000, 50_000, TREES[1:], k=20),
     Search("shape/k=1", data.normal(50), 50_000, 5_000, k=1),
     Search("shape/k=100-narrow", data.uniform(3), 100_000, 20_000, TREES, k=100),
@@ -153,6 +155,7 @@ SHAPES = [
     Search("data/unscaled-table", data.unscaled(20), 100_000, 10_000, (*BRUTE, "pykdtree")),
     Search("data/far-queries", data.drifted(40, 5_000), 60_000, 5_000),
     Search("data/binary", data.binary(100), 50_000, 5_000),
+    Search("data/one-hot", data.one_hot(3, 150), 20_000, 2_000),
     Search("data/ratings", data.ratings(6), 200_000, 20_000, TREES),
     Search(
         "data/16-distinct-rows", data.ratings(4, 2), 200_000, 2_000, ("intelex", "faiss", "scipy")

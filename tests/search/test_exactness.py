@@ -8,6 +8,7 @@ from search_oracle import HARD_DATA, assert_index_exact
 
 from nearkin.metrics import Joined, Parts, as_vectors, make_metric
 from nearkin.search import Searcher, cells, frames, kd_tree, placement, product_scan
+from nearkin.search import screen as screens
 from nearkin.search.kd_tree import KdTree, PanelScan
 from nearkin.search.product_scan import ProductScan
 from nearkin.search.screen import Screen
@@ -96,6 +97,23 @@ def test_the_screen_measures_few_rows(kind):
     points, queries = values[:20_000], values[20_000:]
     screen = screen_for(points, make_metric("euclidean", points), 5000, 5)
     assert assert_index_exact(screen, queries, 5) < 100 * len(queries)
+
+
+@pytest.mark.parametrize("name", ["euclidean", "manhattan"])
+def test_doubtful_rows_are_exact_with_little_room_and_spare_measurements(name, monkeypatch):
+    values = np.random.default_rng(0).normal(size=(8060, 1000)).astype(np.float32)
+    points, queries = values[:8000], values[8000:]
+    screen = screen_for(points, make_metric(name, points), 1, 3)
+    with_room = assert_index_exact(screen, queries, 3)
+    monkeypatch.setattr(screens, "_MOST_DOUBTS", 0)
+    assert with_room < assert_index_exact(screen, queries, 3)
+
+
+def test_a_short_table_of_very_many_columns_is_mostly_ruled_out():
+    values = np.random.default_rng(0).normal(size=(340, 6001))
+    searcher = Searcher(values[:300], make_metric("euclidean", values[:300]))
+    assert searcher.visit(values[300:], 3, lambda *_: None) < 40 * 40
+    assert_index_exact(searcher.plan(1, 3).index, values[300:], 3)
 
 
 def test_a_tree_visits_few_rows_for_queries_that_lie_off_correlated_rows():
@@ -188,7 +206,7 @@ def test_splitting_wide_columns_lets_fewer_rows_through(monkeypatch):
     points, queries = values[:3000], values[3000:]
 
     def measured():
-        screen = screen_for(points, make_metric("euclidean", points), 300, 5)
+        screen = screen_for(points, make_metric("euclidean", points), 1000, 5)
         return assert_index_exact(screen, queries, 5)
 
     split = measured()

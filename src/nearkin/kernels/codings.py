@@ -72,6 +72,10 @@ class Coding(ABC):
     def limit(self, query: Rounded, reach: Lanes) -> Lanes:
         return (reach + query.error) * (1 + SLACK)
 
+    def limits(self, query: Rounded, reach: Lanes) -> tuple[Lanes, Lanes]:
+        """`limit`, and about the value of a row at `reach` if no rounding were allowed for."""
+        return self.limit(query, reach), self.limit(query, reach - 2 * query.error)
+
 
 class DotCoding(Coding):
     """Euclid, by |q - x|^2 = |q|^2 + |x|^2 - 2 q.x on the rounded rows."""

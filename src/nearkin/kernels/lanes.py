@@ -315,14 +315,8 @@ class Code:
                 raise TypeError(f"vector code needs a C-ordered array, not {kind}")
             return Memory(self, kind, value)
         if isinstance(kind, types.BaseTuple):
-            fields = tuple(
-                map(
-                    self.wrap,
-                    kind,
-                    cgutils.unpack_tuple(self.builder, value, len(kind)),
-                    strict=True,
-                )
-            )
+            parts = cgutils.unpack_tuple(self.builder, value, len(kind))
+            fields = tuple(map(self.wrap, kind, parts, strict=True))
             return (
                 kind.instance_class(*fields) if isinstance(kind, types.BaseNamedTuple) else fields
             )

@@ -10,6 +10,7 @@ from nearkin.kernels.processor import host
 
 _TILE_ROWS = 6
 _RUN = 64  # terms that are added up before they join the total, which keeps the rounding small
+_SLAB = 4 * _RUN  # of a strip's depth, which stays in the first-level cache
 
 
 def roundings(depth: int) -> int:
@@ -25,13 +26,20 @@ def strip_columns(itemsize: int) -> int:
 
 @generated(None)
 def _tile(
-    code: Code, left: Memory, top: Lanes, stop: Lanes, strips: Memory, strip: Lanes, out: Memory
+    code: Code,
+    left: Memory,
+    span: tuple[Lanes, Lanes],
+    strips: Memory,
+    strip: Lanes,
+    slab: Lanes,
+    out: Memory,
 ) -> None:
+    top, stop = span
     width, depth = strip_columns(bits_of(left.element) // 8), left.shape[1]
     # A tile that runs off the end does the last row again.
     rows = [minimum(top + row, stop - 1) for row in range(_TILE_ROWS)]
     places = [row * out.shape[1] + strip * width for row in rows]
-    with code.loop(0, depth, _RUN) as first:
+    with code.loop(slab, minimum(slab + _SLAB, depth), _RUN) as first:
         sums = [Variable(code.constant(left.element, 0, width)) for _ in rows]
         with code.loop(first, minimum(first + _RUN, depth)) as step:
             right = strips.load((strip * depth + step) * width, width)
@@ -47,9 +55,10 @@ def _tile(
 @inline
 def multiply_into(left: Array, start: int, stop: int, strips: Array, out: Array) -> None:
     """Some rows of `left @ right`, with right as (strips, depth, strip columns)."""
-    for strip in range(len(strips)):
-        for top in range(start, stop, _TILE_ROWS):
-            _tile(left, top, stop, strips, strip, out)
+    for slab in range(0, left.shape[1], _SLAB):
+        for strip in range(len(strips)):
+            for top in range(start, stop, _TILE_ROWS):
+                _tile(left, (top, stop), strips, strip, slab, out)
 
 
 @kernel

@@ -25,7 +25,7 @@ class ProductQueries(NamedTuple):
 
     origin: Floats
     scale: float
-    strips: Array  # -2 * queries, laid out for the product
+    strips: Array  # the queries, laid out for the product
     squares: Floats  # (queries,)
     errors: Floats  # (queries,), in the frame
     sizes: Array  # (padded,) float32
@@ -39,11 +39,12 @@ class ProductQueries(NamedTuple):
 def _within(code: Code, queries: Any, row: Lanes, first: Lanes) -> Lanes:
     """A bit for each query of a strip that may have this row of the block within its reach."""
     width, size = strip_columns(4), queries.block_sizes.load(row).to(F32)
-    rate = 2 * rounding_rate(queries.origin.shape[0].to(F32))
+    # Both the length and the product add up in eight or more separate sums.
+    rate = 2 * rounding_rate(queries.origin.shape[0].to(F32) / 8 + 64)
     own = queries.sizes.load(first, width).apply(
         "fmuladd", 0 - rate * size, size * size * (1 - rate)
     )
-    left = queries.products.load(row * queries.products.shape[1] + first, width) + own
+    left = own - 2 * queries.products.load(row * queries.products.shape[1] + first, width)
     passes: Lanes = left <= queries.limits.load(first, width)
     return passes.mask_bits()
 

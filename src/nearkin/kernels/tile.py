@@ -24,7 +24,7 @@ from nearkin.kernels.lanes import (
 
 TILE_QUERIES = 4
 # The lines of a sweep's `terms`, which has a column for each query.
-STEP, ERROR, SQUARE, GAIN, LIMIT = range(5)
+TERMS = STEP, ERROR, SQUARE, GAIN, LIMIT, LIKELY = range(6)
 
 
 def _totals(coding: Coding, panels: Any, panel: Lanes, work: Any, slot: Lanes) -> list[Lanes]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.arrays import Array, Floats, Ints, frozen
-from nearkin.kernels.cells import LARGEST_COORDINATE
+from nearkin.kernels.cells import LARGEST_COORDINATE, narrow_rows
 from nearkin.kernels.directions import directions
 from nearkin.kernels.formulas import Formula
 from nearkin.metrics.linear import LinearMap, lengths
@@ -178,3 +178,10 @@ def framed(vectors: Array, origin: Array, scale: float) -> Array:
         moved: Array = vectors - origin
         moved *= scale
     return moved.clip(-LARGEST_COORDINATE, LARGEST_COORDINATE, out=moved)
+
+
+def narrowed(vectors: Array, origin: Floats, scale: float) -> tuple[Array, Floats]:
+    """`framed` as float32, and the lengths there, which are float32 sums."""
+    centred, sizes = np.empty(vectors.shape, np.float32), np.empty(len(vectors))
+    narrow_rows(origin, scale, frozen(vectors), centred, sizes)
+    return centred, sizes

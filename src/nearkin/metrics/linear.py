@@ -13,9 +13,10 @@ class LinearMap:
     def __init__(self, matrix: Array) -> None:
         self.depth, self.columns = matrix.shape
         width = strip_columns(matrix.itemsize)
-        padded = np.zeros((self.depth, -(-self.columns // width) * width), matrix.dtype)
-        padded[:, : self.columns] = matrix
-        self.strips = frozen(padded.reshape(self.depth, -1, width).transpose(1, 0, 2))
+        strips = np.zeros((-(-self.columns // width), self.depth, width), matrix.dtype)
+        for strip, first in zip(strips, range(0, self.columns, width), strict=True):
+            strip[:, : self.columns - first] = matrix[:, first : first + width]
+        self.strips = frozen(strips)
 
     def __call__(self, vectors: Array) -> Array:
         if vectors.shape[1] != self.depth:

@@ -89,14 +89,8 @@ class Model:
 
     def with_vote(self, settings: VoteSettings) -> Self:
         """The same rows and index, voting in another way."""
-        same = all(
-            map(
-                np.array_equal,
-                vars(settings).values(),
-                vars(self.vote_settings).values(),
-                strict=True,
-            )
-        )
+        old = vars(self.vote_settings)
+        same = all(np.array_equal(value, old[name]) for name, value in vars(settings).items())
         calibration = self.calibration if same else None
         return replace(self, vote_settings=settings, calibration=calibration)._checked()
 

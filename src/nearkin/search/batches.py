@@ -20,6 +20,7 @@ type Consumer = Callable[[Places, Neighbors], object]
 
 _MOST_ENTRIES = 1 << 19  # in one batch's lists, at 16 bytes each
 _MOST_QUERIES = 4096
+_ENTRY_COST = 64  # the nanoseconds of search that justify room for one more
 _FEW_TO_ORDER = 1000
 # In nanoseconds: a batch that is worth a thread, one that is long enough, and a long search.
 _SHORT_BATCH, _LONG_BATCH, _LONG_SEARCH = 250e3, 100e6, 300e6
@@ -55,6 +56,10 @@ class Search:
         cost = sum(segment.index.query_cost(depth) for segment in self.segments)
         threads = 1 if index.metric.calls_python else thread_count(n_jobs)
         size = _batch_size(total, cost, threads, index.efficient_batch)
+        if self.ties:
+            # Room costs little beside a slow query, and spares a second search where many rows tie.
+            room = min(int(cost / _ENTRY_COST), _MOST_ENTRIES // size)
+            self._capacity = max(self._capacity, room)
         order = index.order(self.queries, n_jobs) if total > min(size, _FEW_TO_ORDER) else None
         with progress.task("Searching", total) as advance:
 

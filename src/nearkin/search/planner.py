@@ -24,6 +24,7 @@ _BALLS = {tree.algorithm: tree for tree in (BallTree, CoverTree)}
 # A job this short is not worth the seconds that an index takes to compile on its first use.
 _TRIFLE = 1_500_000
 _WORTH_A_TRIAL = 10_000_000
+_FEW_DIMENSIONS = 12
 # So many single rows in turn suggest a loop, which will ask for many times more.
 _LOOP, _LOOP_AHEAD = 8, 128
 
@@ -115,8 +116,8 @@ class Planner:
         spread = f"the rows fill about {workload.dimension:.0f} of {workload.columns} dimensions"
         if self._algorithm == "auto":
             cost = kd_tree.tree_cost(workload, self._visits)
-            if workload.blur and self._visits is None:
-                # Far queries may meet very few rows, so a tree that is quick to build gets a trial.
+            if workload.blur and workload.dimension < _FEW_DIMENSIONS and self._visits is None:
+                # A tree may then beat its estimate by far, so one that is quick to build is tried.
                 cost = min(cost, max(4 * kd_tree.tree_cost(workload, 1), 2 * _WORTH_A_TRIAL))
             reason = f"{spread}, so a tree visits few of them"
             yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs, workload), reason)

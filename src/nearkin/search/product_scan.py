@@ -4,22 +4,21 @@ from typing import cast
 
 import numpy as np
 
-from nearkin.arrays import Floats
 from nearkin.kernels.cells import BLOCK_ROWS, LARGEST_COORDINATE
 from nearkin.kernels.collector import Collector
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.product_scan import ProductQueries, scan_products
 from nearkin.kernels.rulers import EmbeddedRuler
 from nearkin.metrics import Metric, Points
-from nearkin.metrics.embedding import Embedding, framed, typical_frame
-from nearkin.metrics.linear import LinearMap, lengths
+from nearkin.metrics.embedding import Embedding, narrowed, typical_frame
+from nearkin.metrics.linear import LinearMap
 from nearkin.search.index import Index, collecting_cost
 from nearkin.search.placement import Placement
 from nearkin.search.workload import Workload
 from nearkin.threads import spans
 
 _MOST_COLUMNS = 100_000  # for the allowance on float64 sums
-_SAMPLE, _PIECE_VALUES = 64, 1 << 18
+_SAMPLE, _PIECE_VALUES = 7, 1 << 18
 
 
 class ProductScan(Index):
@@ -36,7 +35,7 @@ class ProductScan(Index):
     def collect(self, queries: Points, collector: Collector) -> int:
         ruler = cast(EmbeddedRuler, self.metric.ruler(queries, self.points))
         batch, measured = self._batch(queries), 0
-        for rows in spans(self.size, _PIECE_VALUES // self._placement.columns):
+        for rows in spans(self.size, max(_PIECE_VALUES // self._placement.columns, 4 * BLOCK_ROWS)):
             coordinates, errors = self._placement[rows]
             measured += scan_products(
                 ruler, batch, coordinates, errors.max(), rows.start, collector
@@ -48,9 +47,9 @@ class ProductScan(Index):
 
     def _batch(self, queries: Points) -> ProductQueries:
         placed, errors = self._placement.embedding.place(queries)
-        narrowed = framed(placed, self._origin, self._scale).astype(np.float32)
-        own: Floats = lengths(narrowed.astype(np.float64))
-        strips = LinearMap(-2 * narrowed.T).strips
+        in_frame, _ = narrowed(placed, self._origin, self._scale)
+        squares = np.einsum("ij,ij->i", in_frame, in_frame, dtype=np.float64)
+        own, strips = np.sqrt(squares), LinearMap(in_frame.T).strips
         padded = strips.shape[0] * strips.shape[2]
         sizes = np.zeros(padded, np.float32)
         sizes[: len(own)] = own
@@ -60,7 +59,7 @@ class ProductScan(Index):
             self._origin,
             self._scale,
             strips,
-            own**2,
+            squares,
             errors,
             sizes,
             limits=np.full(padded, -np.inf, np.float32),

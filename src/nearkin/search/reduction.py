@@ -8,13 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.arrays import Array, Floats, frozen
-from nearkin.kernels.cells import narrow_rows
+from nearkin.arrays import Array, Floats
 from nearkin.kernels.product import roundings
-from nearkin.metrics.embedding import (
-    Placed,
-    typical_frame,
-)
+from nearkin.metrics.embedding import Placed, narrowed, typical_frame
 from nearkin.metrics.linear import LinearMap, lengths
 from nearkin.search.placement import Placement
 from nearkin.search.workload import Workload
@@ -47,7 +43,7 @@ class Reduction:
         origin, scale = typical_frame(sample[:256])
         if not 1e-9 < scale < 1e9:
             return None
-        centred, _ = _narrowed(sample, origin, scale)
+        centred, _ = narrowed(sample, origin, scale)
         axes = _principal_axes(centred[_PROBES:], widths[-1])
         shares = _surviving_shares(centred, axes, widths, k * len(sample) // rows + 1)
         # Nanoseconds for each pair: to screen it, to measure it, and a share of the projection.
@@ -74,7 +70,7 @@ class Reduction:
         )
 
     def __call__(self, vectors: Array) -> Placed:
-        centred, whole = _narrowed(vectors, self.origin, self.scale)
+        centred, whole = narrowed(vectors, self.origin, self.scale)
         reduced = self.axes(centred)
         depth, width = self.axes.depth, self.axes.columns
         drift = 1.01 * ((roundings(depth) + 4) * 2.0**-24 * np.sqrt(width) + self.skew)
@@ -87,13 +83,6 @@ class Reduction:
             errors += doubt / np.maximum(remainder, np.sqrt(doubt))
             reduced[:, -1] = remainder
         return reduced / np.float32(self.scale), errors / self.scale
-
-
-def _narrowed(vectors: Array, origin: Floats, scale: float) -> tuple[Array, Floats]:
-    """The vectors in a frame, as float32, and their lengths there."""
-    centred, sizes = np.empty(vectors.shape, np.float32), np.empty(len(vectors))
-    narrow_rows(origin, scale, frozen(vectors), centred, sizes)
-    return centred, sizes
 
 
 def _principal_axes(sample: Array, count: int) -> Array:

@@ -15,8 +15,9 @@ from nearkin.kernels.compile import bind
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.marks import MARK_ROWS
 from nearkin.kernels.rounding import Panels, round_panels
-from nearkin.kernels.screen import GATE_LANES, Workspace, screen
-from nearkin.kernels.tile import TILE_QUERIES
+from nearkin.kernels.screen import GATE_LANES, screen
+from nearkin.kernels.shortlist import Workspace
+from nearkin.kernels.tile import TERMS, TILE_QUERIES
 from nearkin.metrics import Metric, Points, count, take
 from nearkin.search.cells import NO_MARGINS, Partition, locating_cost
 from nearkin.search.copies import sort_into_groups
@@ -33,6 +34,7 @@ _NO_CONTRAST = 0.6
 # Values of k from which bets pay, and from which they do more for noise than cells can.
 _FEWEST_TO_BET, _FEWEST_FOR_ONE_CELL = 10, 24
 _ROW_BYTES = 12  # beside its codes: its number and two terms
+_MOST_DOUBTS = 1 << 18
 _BLOCK_BYTES = 24_000  # of codes, which stay in the first-level cache
 
 
@@ -147,6 +149,8 @@ class Screen(Index):
         groups = queries // group + 1
         block = max(128, min(_BLOCK_BYTES // self.dimensions, 512))
         block += -block % MARK_ROWS
+        # The more columns, the more rows lie within the allowance for rounding.
+        doubts = 4 * block + min(queries * self.dimensions, _MOST_DOUBTS)
         return Workspace(
             np.empty(queries, np.float32),
             np.empty(queries + GATE_LANES, np.float32),
@@ -154,11 +158,13 @@ class Screen(Index):
             self._scratch(),
             np.empty((groups, self._words, group * self._coding.word_bytes), np.uint8),
             np.empty((groups, -(-self._words // self._coding.block_words), group), np.int32),
-            np.empty((5, groups * group), np.float32),
+            np.empty((len(TERMS), groups * group), np.float32),
             aligned((TILE_QUERIES + 1, block + MARK_ROWS), np.float32),
             np.empty(TILE_QUERIES, np.float32),
             np.empty((block + 48, 2), np.int64),
             np.empty(block + 48),
+            np.empty((doubts, 2), np.int32),
+            np.empty(doubts, np.float32),
         )
 
 

@@ -6,20 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nearkin.arrays import Floats
+from nearkin.kernels.codings import DotCoding
 from nearkin.metrics import Points, count, take
 from nearkin.metrics.embedding import Embedding, framed, scattered, typical_frame
-from nearkin.metrics.linear import lengths
+from nearkin.metrics.linear import lengths, project
 
 _SAMPLE, _PROBES = 400, 16
 _NEAR_RANK, _FAR_RANK = 2, 10
-# Nanoseconds of tiles, under which no look at the rows and no finer preparation would pay.
-_LARGE_JOB = 1.5e6
+# Nanoseconds of tiles, and more for each column, under which no look at the rows and no finer
+# preparation would pay.
+_LARGE_JOB, _LOOK_PER_COLUMN = 1.5e6, 8_000
+# Noise in more columns than this is all blur, which is then the safe guess without a look.
+_BLURRY_COLUMNS = 2_000
 # Narrow rows are looked at for blur alone, and only where any index takes far longer to build.
 _MANY_ROWS = 200_000
 # With so many queries on so few columns, the choice of index matters even in a small job.
 _MANY_QUERIES, _TREE_COLUMNS = 800, 12
-# Codes tell squared distances apart to about this share. A sample shows some blur by mere chance.
-_RESOLUTION, _STRAY_SHARE = 0.04, 0.02
+_STRAY_SHARE = 0.02  # a sample shows some blur by mere chance
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Workload:
 
     @property
     def is_large(self) -> bool:
-        return self.rows * self.queries * tile_cost(self.columns) > _LARGE_JOB
+        tiles = self.rows * self.queries * tile_cost(self.columns)
+        return tiles > _LARGE_JOB + _LOOK_PER_COLUMN * self.columns
 
     @classmethod
     def of(
@@ -57,7 +61,8 @@ class Workload:
         rows, columns = count(points), len(first)
         is_narrow = columns < 4
         fewest_rows = _MANY_ROWS if is_narrow else _SAMPLE
-        unseen = cls(rows, columns, queries, k, columns, 0.0, itemsize=first.itemsize)
+        blur = float(columns > _BLURRY_COLUMNS)
+        unseen = cls(rows, columns, queries, k, columns, 0.0, blur, first.itemsize)
         may_want_a_tree = queries >= _MANY_QUERIES and columns <= _TREE_COLUMNS
         if rows < fewest_rows or not (unseen.is_large or may_want_a_tree):
             return unseen
@@ -96,12 +101,13 @@ def tile_cost(columns: int) -> float:
 def _blur(probes: Floats, sample: Floats) -> float:
     """The share of the rows that a typical query finds about as near as the nearest."""
     squares = _squared_distances(probes, sample)
-    alike = squares < (1 + _RESOLUTION) * squares.min(axis=1, keepdims=True)
+    resolution = 2 * DotCoding().typical_error  # the share by which squared distances must differ
+    alike = squares < (1 + resolution) * squares.min(axis=1, keepdims=True)
     return max(0.0, float(np.sort(alike.mean(axis=1))[len(probes) // 2]) - _STRAY_SHARE)
 
 
 def _squared_distances(probes: Floats, sample: Floats) -> Floats:
     """Not by BLAS, whose threads would spin on beside the search's own."""
-    products = np.einsum("ij,kj->ik", probes, sample)
+    products = project(sample, probes.T, n_jobs=1).T
     squares: Floats = lengths(probes)[:, None] ** 2 + lengths(sample) ** 2 - 2 * products
     return squares
