@@ -12,6 +12,7 @@ from search_oracle import HARD_DATA, assert_index_exact
 from nearkin.kernels import codings, processor, product
 from nearkin.kernels.lanes import I16, I32, I64, Code
 from nearkin.metrics import make_metric
+from nearkin.search.product_scan import ProductScan
 from nearkin.search.screen import Screen
 from nearkin.search.workload import Workload
 
@@ -69,6 +70,9 @@ def main(mode, name, *metrics):
                 )
                 measured = assert_index_exact(screen, queries, 3)
                 assert kind != "normal" or measured < 100 * len(queries)
+    if "manhattan" in metrics:  # the narrowest strips and the widest
+        points, queries = np.split(np.random.default_rng(0).normal(size=(370, 300)), [300])
+        assert_index_exact(ProductScan(points, make_metric("euclidean", points)), queries, 3)
     print("exact")
 
 

@@ -121,7 +121,7 @@ class Planner:
                 cost = min(cost, max(4 * kd_tree.tree_cost(workload, 1), 2 * _WORTH_A_TRIAL))
             reason = f"{spread}, so a tree visits few of them"
             yield _Option(cost, lambda: kd_tree.KdTree(points, metric, n_jobs, workload), reason)
-        if product_scan.suits(embedding, workload):
+        if product_scan.suits(embedding, workload, asked):
             cost = product_scan.scan_cost(workload)
             reason = "the queries lie too far from the rows for 8-bit codes to tell those apart"
             yield _Option(cost, lambda: product_scan.ProductScan(points, metric, n_jobs), reason)

@@ -9,20 +9,20 @@ from nearkin.kernels.collector import Collector
 from nearkin.kernels.formulas import Euclidean
 from nearkin.kernels.product_scan import ProductQueries, scan_products
 from nearkin.kernels.rulers import EmbeddedRuler
-from nearkin.metrics import Metric, Points
+from nearkin.metrics import Metric, Points, count
 from nearkin.metrics.embedding import Embedding, narrowed, typical_frame
 from nearkin.metrics.linear import LinearMap
-from nearkin.search.index import Index, collecting_cost
+from nearkin.search.index import Scan, collecting_cost
 from nearkin.search.placement import Placement
 from nearkin.search.workload import Workload
 from nearkin.threads import spans
 
 _MOST_COLUMNS = 100_000  # for the allowance on float64 sums
+_FEWEST_QUERIES = 4  # in a batch, to pay for the rest of a strip
 _SAMPLE, _PIECE_VALUES = 7, 1 << 18
 
 
-class ProductScan(Index):
-    algorithm = "brute"
+class ProductScan(Scan):
     efficient_batch = 256
 
     def __init__(self, points: Points, metric: Metric, n_jobs: int | None = None) -> None:
@@ -33,6 +33,8 @@ class ProductScan(Index):
         self._origin, self._scale = typical_frame(self._placement.sample(_SAMPLE))
 
     def collect(self, queries: Points, collector: Collector) -> int:
+        if count(queries) < _FEWEST_QUERIES:
+            return super().collect(queries, collector)
         ruler = cast(EmbeddedRuler, self.metric.ruler(queries, self.points))
         batch, measured = self._batch(queries), 0
         for rows in spans(self.size, max(_PIECE_VALUES // self._placement.columns, 4 * BLOCK_ROWS)):
@@ -69,9 +71,13 @@ class ProductScan(Index):
         )
 
 
-def suits(embedding: Embedding, workload: Workload) -> bool:
-    is_euclid = isinstance(embedding.norm, Euclidean)
-    return is_euclid and workload.blur > 0 and workload.columns <= _MOST_COLUMNS
+def suits(embedding: Embedding, workload: Workload, asked: Points | None) -> bool:
+    return (
+        isinstance(embedding.norm, Euclidean)
+        and workload.blur > 0
+        and workload.columns <= _MOST_COLUMNS
+        and (asked is None or count(asked) >= _FEWEST_QUERIES)
+    )
 
 
 def scan_cost(workload: Workload) -> float:
