@@ -82,7 +82,7 @@ def sweep(
         )
         for query, smallest in enumerate(least):
             gain = work.terms.load(GAIN * work.terms.shape[1] + slot + query)
-            values = (next(totals).to(F32) * gain).apply("fmuladd", factors, offsets)
+            values = next(totals).to(F32).apply("fmuladd", factors * gain, offsets)
             work.values.store(query * work.values.shape[1] + (first - start), values)
             smallest.set(minimum(smallest.get(), values.reduce(minimum, width)))
     work.least.store(0, code.gather([smallest.get().reduce(minimum) for smallest in least]))
