@@ -22,6 +22,7 @@ from nearkin.kernels.processor import host
 # Covers the rounding of the few float32 operations in the test above, each under 2 ** -24.
 SLACK = 2.0**-19
 ONE_BLOCK = 1 << 24
+_FEWEST_TO_DOUBT = 64  # columns: a narrower row is measured sooner than it is put off
 
 
 class Rounded(NamedTuple):
@@ -72,9 +73,10 @@ class Coding(ABC):
     def limit(self, query: Rounded, reach: Lanes) -> Lanes:
         return (reach + query.error) * (1 + SLACK)
 
-    def limits(self, query: Rounded, reach: Lanes) -> tuple[Lanes, Lanes]:
-        """`limit`, and about the value of a row at `reach` if no rounding were allowed for."""
-        return self.limit(query, reach), self.limit(query, reach - 2 * query.error)
+    def limits(self, query: Rounded, reach: Lanes, columns: Lanes) -> tuple[Lanes, Lanes]:
+        """`limit`, and the value above which a row passes only by the allowance for rounding."""
+        allowance = (columns < _FEWEST_TO_DOUBT).choose(0, 2 * query.error)
+        return self.limit(query, reach), self.limit(query, reach - allowance)
 
 
 class DotCoding(Coding):

@@ -41,7 +41,8 @@ def _round_visitors(
     queries = [work.visitors.load(minimum(slot + i, count - 1)) for i in range(coding.group_rows)]
     group = Group(code, frames, cell, placed, queries, work.scratch)
     rounded = group.write(work.codes, slot, coding.query_shift, work.biases)
-    limits = coding.limits(rounded, code.gather([work.reaches.load(query) for query in queries]))
+    reaches = code.gather([work.reaches.load(query) for query in queries])
+    limits = coding.limits(rounded, reaches, work.scratch.shape[0].splat(coding.group_rows))
     for line, term in enumerate([*rounded, coding.gain(rounded), *limits]):
         work.terms.store(line * work.terms.shape[1] + slot, term)
     return code.constant(I64, coding.group_rows)

@@ -44,7 +44,7 @@ class Workspace(NamedTuple):
 @generated(None)
 def _tighten(code: Code, norm: Any, work: Any, slot: Lanes, bound: Lanes) -> None:
     kept = (work.terms.load(line * work.terms.shape[1] + slot) for line in (STEP, ERROR, SQUARE))
-    limits = coding_for(norm).limits(Rounded(*kept), bound.to(F32))
+    limits = coding_for(norm).limits(Rounded(*kept), bound.to(F32), work.scratch.shape[0])
     for line, limit in zip((LIMIT, LIKELY), limits, strict=True):
         work.terms.store(line * work.terms.shape[1] + slot, limit)
 
